@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(perrin VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Brownian dynamics with hydrodynamic interactions")
+
+option(PERRIN_CUDA "Build the GPU code if a CUDA toolkit is found" ON)
+option(PERRIN_TESTS "Build the tests" ON)
+option(PERRIN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Cuda.cmake)
+
+# Loops that call sqrt vectorise only without errno. ISO mode would turn off fused multiply-adds.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-math-errno;-ffp-contract=fast>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${PERRIN_WERROR}>>:-Werror>")
+
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_subdirectory(core)
+add_subdirectory(cpu)
+if(PERRIN_HAS_CUDA)
+  add_subdirectory(gpu)
+endif()
+add_subdirectory(app)
+if(PERRIN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "core/device/machine.hpp"
+#include "core/errors.hpp"
+#include "core/settings.hpp"
+
+namespace perrin {
+
+/// Opens the devices that `compute` allows and sets the number of threads. Without a usable card,
+/// `auto` says so and gets the CPU alone; `gpu` and `hybrid` throw SettingError.
+Machine assemble_machine(const ComputeSettings& compute, const Notify& notify);
+
+struct CardInfo {
+  std::string name;
+  int compute_capability = 0;  ///< 90 for sm_90
+  std::size_t memory_bytes = 0;
+};
+
+struct HardwareInfo {
+  int threads = 0;
+  std::string simd;  ///< the instruction set that run-time dispatch chose
+  bool built_with_cuda = false;
+  std::vector<CardInfo> cards;
+  std::string why_no_card;  ///< empty if a card is usable
+};
+
+HardwareInfo describe_hardware();
+
+}  // namespace perrin

@@ -1,0 +1,17 @@
+# Sets PERRIN_HAS_CUDA, and enables the language where a toolkit is found.
+set(PERRIN_HAS_CUDA OFF)
+if(PERRIN_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    # Machine code runs on later cards of the same major version; the PTX serves all the others.
+    set(CMAKE_CUDA_ARCHITECTURES "75;80-real;90" CACHE STRING "CUDA architectures")
+    enable_language(CUDA)
+    if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+      message(WARNING "CUDA ${CMAKE_CUDA_COMPILER_VERSION} has no C++20; the GPU code needs 12 or later")
+    else()
+      set(PERRIN_HAS_CUDA ON)
+    endif()
+  endif()
+endif()
+message(STATUS "GPU code: ${PERRIN_HAS_CUDA}")

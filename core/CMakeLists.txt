@@ -1,0 +1,8 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(perrin_core STATIC ${sources})
+target_include_directories(perrin_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(perrin_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(perrin_core PUBLIC fmt::fmt PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)

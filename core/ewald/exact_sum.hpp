@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/math/box.hpp"
+
+namespace perrin {
+
+/// Rows `targets` of M f for equal spheres, by a direct Ewald sum in double precision, in units of
+/// the single-sphere mobility 1 / (6 pi eta a). It shares no method with the mesh code.
+///
+/// `forces` holds K columns as [K][N], and the result is [K][targets]. The rms error is below
+/// `accuracy` times the rms force, down to 1e-12; a looser accuracy is much cheaper.
+std::vector<Vec3d> exact_velocities(const Box& box, double radius, std::span<const Vec3d> positions,
+                                    std::span<const Vec3d> forces, std::span<const int> targets,
+                                    double accuracy = 1e-12);
+
+}  // namespace perrin

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "core/math/vec3.hpp"
+
+namespace perrin {
+
+enum class Precision { kSingle, kDouble };
+
+/// Whether B-spline weights are kept between uses or computed again each time.
+enum class Interpolation { kStored, kOnTheFly };
+
+/// How one Ewald sum is split and discretised.
+struct EwaldPlan {
+  double cutoff = 0;  ///< r_c, in the user's length unit
+  double shape = 0;   ///< c of the Kaiser-Bessel window
+  Vec3i mesh{};
+  int order = 0;  ///< of the B-splines: 4, 6 or 8
+  Interpolation interpolation = Interpolation::kStored;
+  Precision precision = Precision::kSingle;
+
+  bool operator==(const EwaldPlan&) const = default;
+};
+
+/// The parts of a plan that the user has fixed.
+struct PlanPins {
+  std::optional<double> cutoff;
+  std::optional<double> shape;
+  std::optional<Vec3i> mesh;
+  std::optional<int> order;
+  std::optional<Interpolation> interpolation;
+
+  bool operator==(const PlanPins&) const = default;
+};
+
+}  // namespace perrin

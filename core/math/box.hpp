@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/math/vec3.hpp"
+
+namespace perrin {
+
+/// A periodic cell, given by any three independent lattice vectors.
+class Box {
+ public:
+  /// Throws InputError if the vectors are not finite or enclose no volume.
+  explicit Box(const Basis<double>& vectors);
+  static Box with_edges(Vec3d edges);
+  static Box cube(double edge) { return with_edges({edge, edge, edge}); }
+
+  [[nodiscard]] const Basis<double>& vectors() const { return vectors_; }
+  /// Rows g_i with g_i . a_j = delta_ij; a wave vector is 2 pi times a whole combination of them.
+  [[nodiscard]] const Basis<double>& reciprocal() const { return reciprocal_; }
+  [[nodiscard]] double volume() const { return volume_; }
+  [[nodiscard]] Vec3d lengths() const;
+  /// The distances between opposite faces.
+  [[nodiscard]] Vec3d widths() const;
+
+  [[nodiscard]] Vec3d fractional(Vec3d position) const { return reciprocal_.project(position); }
+  [[nodiscard]] Vec3d cartesian(Vec3d fraction) const { return vectors_.combine(fraction); }
+
+  /// The same lattice, spanned by its shortest vectors.
+  [[nodiscard]] Box reduced() const;
+  [[nodiscard]] Box scaled(double factor) const { return Box(vectors_.scaled(factor)); }
+
+ private:
+  Basis<double> vectors_;
+  Basis<double> reciprocal_{};
+  double volume_;
+};
+
+}  // namespace perrin

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "core/ewald/plan.hpp"
+
+namespace perrin {
+
+inline constexpr double kTightestTolerance = 1e-8;
+inline constexpr double kLoosestTolerance = 1e-2;
+inline constexpr int kLongestWindow = 256;
+
+struct Fluid {
+  double viscosity = 0.05305164769729845;  ///< 1 / (6 pi): a unit sphere has unit mobility
+  double kT = 1;
+};
+
+enum class HydrodynamicModel { kRpy, kNone };
+
+/// How Brownian displacements are drawn.
+enum class Sampler {
+  kSplit,   ///< each Ewald half alone: Fourier space for one, Lanczos for the other
+  kLanczos  ///< block Lanczos on the whole operator
+};
+
+struct HydrodynamicSettings {
+  HydrodynamicModel model = HydrodynamicModel::kRpy;
+  double tolerance = 1e-3;
+  int window = 1;  ///< steps that share one mobility and one block of displacements
+  Sampler sampler = Sampler::kSplit;
+};
+
+enum class Placement { kCpu, kHybrid, kGpu };
+
+/// An empty optional means `auto`.
+struct ComputeSettings {
+  std::optional<Placement> placement;
+  std::optional<Precision> precision;
+  std::optional<int> threads;
+  std::vector<int> gpus{0};
+  std::optional<std::size_t> memory_bytes;  ///< a cap on the device that holds the mesh
+  PlanPins product_pins;                    ///< for M f
+  PlanPins block_pins;                      ///< for a window's displacements
+};
+
+}  // namespace perrin
