@@ -1,0 +1,24 @@
+find_package(CLI11 REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+set(entry_point ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${entry_point})
+
+add_library(perrin_app STATIC ${sources})
+target_link_libraries(perrin_app
+  PUBLIC perrin_core perrin_cpu HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads
+  PRIVATE ${YAML_CPP_LIBRARIES} OpenMP::OpenMP_CXX)
+set_property(SOURCE version.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+             PERRIN_VERSION="${PROJECT_VERSION}")
+if(PERRIN_HAS_CUDA)
+  target_link_libraries(perrin_app PUBLIC perrin_gpu)
+  set_property(SOURCE assemble.cpp APPEND PROPERTY COMPILE_DEFINITIONS PERRIN_HAS_CUDA)
+endif()
+
+add_executable(perrin ${entry_point})
+target_link_libraries(perrin PRIVATE perrin_app CLI11::CLI11)
