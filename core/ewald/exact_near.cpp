@@ -19,7 +19,7 @@ struct alignas(64) Row : std::array<double, kTileCapacity> {};
 
 /// Small cells hug the cutoff sphere and large ones make long loops.
 double sources_per_cell(const Problem& problem) {
-  return std::clamp(2.5 * std::cbrt(static_cast<double>(problem.count())), 32.0, 256.0);
+  return std::clamp(3 * std::cbrt(static_cast<double>(problem.count())), 64.0, 256.0);
 }
 
 /// Cells along each axis, as near to cubes as the box allows.
@@ -61,13 +61,7 @@ struct Tiling {
     radius = cell_radius(problem.box, counts);
     std::vector<int> cell_of(problem.count());
 #pragma omp parallel for if (problem.count() > 10000)
-    for (std::size_t i = 0; i < problem.count(); ++i) {
-      const Vec3d s = problem.box.fractional(problem.position(i));
-      for (int axis = 0; axis < 3; ++axis) {
-        const double along = std::clamp(s[axis] * counts[axis], 0.0, counts[axis] - 1.0);
-        cell_of[i] = cell_of[i] * counts[axis] + static_cast<int>(along);
-      }
-    }
+    for (std::size_t i = 0; i < problem.count(); ++i) cell_of[i] = problem.cell_of(i, counts);
     const int cells = counts.x * counts.y * counts.z;
     std::vector<std::size_t> starts(cells + 1);
     for (const int cell : cell_of) ++starts[cell + 1];
@@ -296,9 +290,11 @@ double near_cost(const Problem& problem, const Split& split) {
   const double tile_radius = cell_radius(problem.box, cell_counts(problem));
   const double reach = split.cutoff + tile_radius;
   const double images = 4.19 * reach * reach * reach / problem.box.volume();
+  const double per_tile = 80;
   const double per_pair =
-      (tile_radius > split.cutoff / 4 ? 4.0 : 1.3) + 0.6 * static_cast<double>(problem.columns());
-  return static_cast<double>(problem.targets.size()) * static_cast<double>(problem.count() + 8) *
+      per_tile / std::min(sources_per_cell(problem), static_cast<double>(problem.count())) +
+      (tile_radius > split.cutoff / 4 ? 4.5 : 1.3) + 0.6 * static_cast<double>(problem.columns());
+  return static_cast<double>(problem.targets.size()) * static_cast<double>(problem.count()) *
          images * per_pair;
 }
 

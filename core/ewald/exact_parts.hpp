@@ -34,6 +34,17 @@ struct Problem {
     const Vec3d s = box.fractional(scaled);
     return scaled - box.cartesian({std::floor(s.x), std::floor(s.y), std::floor(s.z)});
   }
+
+  /// Its index in a grid of `counts` cells over the box, with the last axis running fastest.
+  [[nodiscard]] int cell_of(std::size_t particle, Vec3i counts) const {
+    const Vec3d s = box.fractional((1 / radius) * given_positions[particle]);
+    int cell = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int along = static_cast<int>((s[axis] - std::floor(s[axis])) * counts[axis]);
+      cell = cell * counts[axis] + std::min(along, counts[axis] - 1);
+    }
+    return cell;
+  }
 };
 
 /// Hasimoto's split: the wave half is 6 pi (1 - k^2/3) (1 + q^2) exp(-q^2) (I - kk/k^2) / k^2 with

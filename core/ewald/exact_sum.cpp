@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <stdexcept>
 
 #include "core/ewald/exact_parts.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 using exact::Problem;
 using exact::Split;
+
+constexpr int kCoherenceCells = 32;  ///< along each axis
 
 /// What both halves leave out of one pair's mobility, over exp(-decay^2).
 double truncation_prefactor(const Box& box, const Split& split) {
@@ -23,14 +26,49 @@ double truncation_prefactor(const Box& box, const Split& split) {
   return split.xi() * (1 + split.decay) * faxen * thinness;
 }
 
-/// Lets the errors of all N sources add up, as they do for equal forces on a cluster or a lattice.
-Split split_at(double cutoff, const Problem& problem, double accuracy) {
+/// How many rms forces can add their errors in step, in the worst column: N for a tight cluster,
+/// but only a multiple of sqrt(N) for random forces on a uniform system. By Cauchy-Schwarz it
+/// follows the root sum of squares of the forces on cells that are finer than the shortest wave.
+/// Particles that crowd a cell count in full, since their forces may differ on a finer scale.
+double coherent_sources(const Problem& problem) {
+  struct Cell {
+    Vec3d force;
+    double magnitudes;
+    int count;
+  };
+  constexpr int kCells = kCoherenceCells * kCoherenceCells * kCoherenceCells;
+  const auto count = static_cast<double>(problem.count());
+  if (count < 1000) return count;  // nothing to gain
+  double worst = 0;
+  for (std::size_t column = 0; column < problem.columns(); ++column) {
+    std::vector<Cell> cells(kCells);
+    double force_squares = 0;
+    for (std::size_t i = 0; i < problem.count(); ++i) {
+      const Vec3d force = problem.forces[column * problem.count() + i];
+      Cell& cell = cells[problem.cell_of(i, {kCoherenceCells, kCoherenceCells, kCoherenceCells})];
+      cell.force += force;
+      cell.magnitudes += norm(force);
+      ++cell.count;
+      force_squares += dot(force, force);
+    }
+    double cell_squares = force_squares;
+    for (const Cell& cell : cells) {
+      if (cell.count == 0) continue;
+      const double crowding = std::max(0.0, 1 - 2 * count / kCells / cell.count);
+      cell_squares +=
+          std::max(dot(cell.force, cell.force), std::pow(crowding * cell.magnitudes, 2));
+    }
+    if (force_squares > 0) worst = std::max(worst, cell_squares / force_squares);
+  }
+  return std::min(count, 2 * std::sqrt(count * worst));
+}
+
+Split split_at(double cutoff, const Box& box, double pair_accuracy) {
   constexpr double kLeastExponent = 6;  // the estimate is asymptotic
   constexpr double kMostExponent = 37;  // exp(-37) is below rounding
-  const double sources = static_cast<double>(problem.count()) + 10;
   Split split{cutoff, 4};
   for (int pass = 0; pass < 4; ++pass) {
-    const double exponent = std::log(sources * truncation_prefactor(problem.box, split) / accuracy);
+    const double exponent = std::log(truncation_prefactor(box, split) / pair_accuracy);
     split.decay = std::sqrt(std::clamp(exponent, kLeastExponent, kMostExponent));
   }
   return split;
@@ -38,12 +76,18 @@ Split split_at(double cutoff, const Problem& problem, double accuracy) {
 
 Split cheapest_split(const Problem& problem, double accuracy) {
   constexpr double kStep = 1.06;
-  const double longest = norm(problem.box.lengths());
-  const int steps = static_cast<int>(std::log(std::max(1.0, 2 * longest)) / std::log(kStep));
+  const Vec3d lengths = problem.box.lengths();
+  const double longest = std::max({lengths.x, lengths.y, lengths.z});
+  const double coherent = coherent_sources(problem);
+  const int steps = static_cast<int>(std::log(std::max(1.0, 4 * longest)) / std::log(kStep));
   Split best{};
   double least_cost = std::numeric_limits<double>::infinity();
   for (int step = 0; step <= steps; ++step) {
-    const Split split = split_at(2 * std::pow(kStep, step), problem, accuracy);
+    const double cutoff = 2 * std::pow(kStep, step);
+    Split split = split_at(cutoff, problem.box, accuracy / (coherent + 2));
+    if (split.wave_cutoff() * longest / kCoherenceCells > std::numbers::pi) {
+      split = split_at(cutoff, problem.box, accuracy / static_cast<double>(problem.count() + 2));
+    }
     const double cost = near_cost(problem, split) + wave_cost(problem, split);
     if (cost < least_cost) {
       least_cost = cost;

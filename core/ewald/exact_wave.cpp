@@ -282,7 +282,7 @@ double wave_cost(const Problem& problem, const Split& split) {
     // 1.61^3 = 4 pi / 3
     amplitudes *= 1 + 1.61 * split.wave_cutoff() * problem.box.lengths()[axis] / kTwoPi;
   }
-  const double per_column = 0.2 * static_cast<double>(problem.count()) +
+  const double per_column = 0.17 * static_cast<double>(problem.count()) +
                             0.4 * static_cast<double>(problem.targets.size()) + 40;
   return amplitudes * (per_column * static_cast<double>(problem.columns()) + 30);
 }
