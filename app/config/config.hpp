@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -18,6 +20,9 @@
 namespace perrin {
 
 struct Node;
+
+/// Particles are numbered with an int.
+inline constexpr std::uint64_t kMostParticles = std::numeric_limits<int>::max();
 
 /// The keys as the user wrote them, so that a problem found later can point at its line.
 class Origins {

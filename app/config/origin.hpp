@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -9,14 +10,23 @@ namespace perrin {
 
 /// Where something was written.
 struct Origin {
-  std::string source;  ///< a file's name, or the `--set KEY=VALUE` that was typed
-  int line = 0;        ///< from 1; 0 if the source has no lines
+  std::string source;    ///< a file's name, or the `--set KEY=VALUE` that was typed
+  std::size_t line = 0;  ///< from 1; 0 if the source has no lines
 };
 
-/// "run.yaml:12", or the source alone.
-std::string to_string(const Origin& origin);
+/// "run.yaml:12: run.dt: problem", less the parts that are empty.
+inline std::string message_at(const Origin& origin, std::string_view key,
+                              std::string_view problem) {
+  std::string message = origin.source;
+  if (origin.line > 0) message += ":" + std::to_string(origin.line);
+  if (!message.empty()) message += ": ";
+  if (!key.empty()) message.append(key).append(": ");
+  return message.append(problem);
+}
 
-/// "run.yaml:12: run.dt: problem". An empty key is left out.
-InputError error_at(const Origin& origin, std::string_view key, std::string_view problem);
+[[noreturn]] inline void fail_at(const Origin& origin, std::string_view key,
+                                 std::string_view problem) {
+  throw InputError(message_at(origin, key, problem));
+}
 
 }  // namespace perrin

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "app/config/config.hpp"
+#include "app/config/field.hpp"
+
+namespace perrin {
+
+// One reader for each top-level key. Each checks its keys and fills in their defaults.
+
+Fluid read_fluid(const Field& fluid);
+BoxConfig read_box(const Field& box);
+/// A relative start file is taken from `directory`.
+ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory);
+std::vector<Force> read_forces(const Field& forces, const std::vector<TypeConfig>& types);
+HydrodynamicSettings read_hydrodynamics(const Field& hydrodynamics);
+ComputeSettings read_compute(const Field& compute);
+RunConfig read_run(const Field& run);
+OutputConfig read_output(const Field& output, std::uint64_t steps);
+
+/// Draws one if it is not given.
+std::uint64_t read_seed(const Field& seed);
+
+}  // namespace perrin

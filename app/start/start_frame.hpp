@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/config/origin.hpp"
+#include "core/math/vec3.hpp"
+
+namespace perrin {
+
+struct RadiusRange {
+  double smallest = 0;
+  double largest = 0;
+};
+
+struct Species {
+  std::string name;                  ///< empty if the file names none
+  Origin origin;                     ///< of its first particle
+  std::optional<RadiusRange> radii;  ///< if the file gives radii
+};
+
+/// One frame of a start file, in the file's own terms and whatever its format.
+struct StartFrame {
+  Origin box_origin;  ///< where the box is given, or would be
+  std::optional<Basis<double>> lattice;
+  bool periodic = true;
+  std::vector<Species> species;
+  std::vector<int> species_of;  ///< for each particle, an index into `species`
+  std::vector<Vec3d> positions;
+};
+
+}  // namespace perrin

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "app/config/origin.hpp"
+#include "core/math/vec3.hpp"
+
+namespace perrin {
+
+/// Where the values are in a particle's line, from 0.
+struct XyzColumns {
+  std::size_t count = 0;
+  std::size_t position = 0;  ///< the first of three
+  std::optional<std::size_t> species;
+  std::optional<std::size_t> radius;
+};
+
+/// What the second line of a frame says. In plain XYZ it is free text, and says nothing.
+struct XyzComment {
+  std::optional<Basis<double>> lattice;
+  std::optional<XyzColumns> columns;
+  bool periodic = true;  ///< false if `pbc` leaves an axis open
+};
+
+/// Throws InputError if `Lattice`, `Properties` or `pbc` is there and malformed.
+XyzComment parse_xyz_comment(std::string_view line, const Origin& origin);
+
+}  // namespace perrin
