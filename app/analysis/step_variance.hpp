@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/dynamics/simulation.hpp"
+
+namespace perrin {
+
+struct Estimate {
+  double value = 0;
+  std::optional<double> error;  ///< the standard error; absent if there is too little to tell
+};
+
+/// Estimates the variance of a particle's displacement in one step, summed over the axes, about
+/// the mean displacement of its type. Particles may be correlated; different steps must not be.
+class StepVariance {
+ public:
+  /// `counts` has the number of particles of each type.
+  explicit StepVariance(std::vector<std::size_t> counts);
+
+  /// Ends a block of steps at `step`, given each type's sums from step 0 on.
+  void end_block(std::uint64_t step, const std::vector<DisplacementSums>& totals);
+
+  /// Over all particles of these types, of which there must be some. Needs one block, and three
+  /// for an error.
+  [[nodiscard]] Estimate estimate(std::span<const int> types) const;
+
+ private:
+  struct Block {
+    double steps = 0;
+    std::vector<DisplacementSums> sums;
+  };
+
+  [[nodiscard]] double variance_of_type(int type, const Block* left_out) const;
+  [[nodiscard]] double mean_variance(std::span<const int> types, const Block* left_out) const;
+
+  std::vector<std::size_t> counts_;
+  std::vector<Block> blocks_;
+  std::uint64_t step_ = 0;
+  std::vector<DisplacementSums> totals_;
+};
+
+}  // namespace perrin
