@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "app/io/hdf5.hpp"
+#include "core/math/box.hpp"
+
+namespace perrin {
+
+/// What `perrin apply` reads from its input file.
+struct ApplyInput {
+  Box box;
+  double radius = 0;
+  std::vector<Vec3d> positions;
+  std::vector<Vec3d> forces;  ///< as [K][N]; empty if the file has none
+  hdf5::Shape forces_shape;   ///< [N,3] or [K,N,3]
+};
+
+/// Throws an InputError that names the file and the dataset.
+ApplyInput read_apply_input(const std::filesystem::path& path);
+
+}  // namespace perrin

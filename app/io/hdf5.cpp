@@ -1,0 +1,246 @@
+#include "app/io/hdf5.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <string_view>
+#include <system_error>
+
+namespace perrin::hdf5 {
+namespace {
+
+/// Call on every thread that uses the library: each has its own error printer.
+void prepare_library() {
+  H5dont_atexit();  // the exit handler crashes on a file that could not be flushed
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+std::string innermost_reason() {
+  std::string reason = "unknown HDF5 error";
+  const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &reason);
+
+  // A failed system call is described with its time, offsets and buffer addresses.
+  constexpr std::string_view kSystemReason = "error message = '";
+  const std::size_t mark = reason.find(kSystemReason);
+  if (mark == std::string::npos) return reason;
+  const std::size_t start = mark + kSystemReason.size();
+  return reason.substr(start, reason.find('\'', start) - start);
+}
+
+template <class Status>
+Status check(Status status) {
+  if (status < 0) throw Error(innermost_reason());
+  return status;
+}
+
+int rank_of(const Shape& shape) { return static_cast<int>(shape.size()); }
+
+Handle make_space(const Shape& shape) {
+  return Handle(H5Screate_simple(rank_of(shape), shape.data(), nullptr));
+}
+
+Handle making_parent_groups() {
+  Handle properties(H5Pcreate(H5P_LINK_CREATE));
+  check(H5Pset_create_intermediate_group(properties.id(), 1));
+  return properties;
+}
+
+hsize_t count_rows(const Shape& shape, hid_t type, std::size_t bytes) {
+  return bytes / std::accumulate(shape.begin() + 1, shape.end(), hsize_t{H5Tget_size(type)},
+                                 std::multiplies<>());
+}
+
+/// Texts as fixed-length strings, which is what H5MD prescribes.
+struct PaddedTexts {
+  Handle type;
+  std::string characters;
+};
+
+PaddedTexts pad(const std::vector<std::string>& texts) {
+  std::size_t width = 1;
+  for (const std::string& text : texts) width = std::max(width, text.size());
+  PaddedTexts padded{Handle(H5Tcopy(H5T_C_S1)), {}};
+  check(H5Tset_size(padded.type.id(), width));
+  check(H5Tset_strpad(padded.type.id(), H5T_STR_NULLPAD));
+  check(H5Tset_cset(padded.type.id(), H5T_CSET_UTF8));
+  for (const std::string& text : texts) {
+    padded.characters.append(text).append(width - text.size(), '\0');
+  }
+  return padded;
+}
+
+struct FileEnd {
+  int descriptor;
+  off_t offset;  ///< of the first byte that HDF5 has not allocated
+};
+
+FileEnd find_end(hid_t file) {
+  void* descriptor = nullptr;
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor));
+  hsize_t size = 0;
+  check(H5Fget_filesize(file, &size));
+  return {*static_cast<int*>(descriptor), static_cast<off_t>(size)};
+}
+
+}  // namespace
+
+Handle::Handle(hid_t id) : id_(check(id)) {}
+
+Handle::~Handle() {
+  if (id_ != H5I_INVALID_HID) H5Idec_ref(id_);
+}
+
+Shape Dataset::shape() const {
+  const Handle space(H5Dget_space(handle_.id()));
+  Shape extents(check(H5Sget_simple_extent_ndims(space.id())));
+  check(H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr));
+  return extents;
+}
+
+bool Dataset::holds_numbers() const {
+  const Handle type(H5Dget_type(handle_.id()));
+  const H5T_class_t kind = H5Tget_class(type.id());
+  return kind == H5T_INTEGER || kind == H5T_FLOAT;
+}
+
+std::size_t Dataset::bytes_as(hid_t type) const {
+  std::size_t bytes = H5Tget_size(type);
+  for (const hsize_t extent : shape()) {
+    if (__builtin_mul_overflow(bytes, extent, &bytes)) throw Error("it is too large");
+  }
+  return bytes;
+}
+
+void Dataset::read(hid_t type, void* values) const {
+  check(H5Dread(handle_.id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+}
+
+void Dataset::write_rows(hsize_t first, hid_t type, std::span<const std::byte> values) {
+  Shape count = shape();
+  count[0] = count_rows(count, type, values.size());
+  Shape start(count.size(), 0);
+  start[0] = first;
+  const Handle rows(H5Dget_space(handle_.id()));
+  check(
+      H5Sselect_hyperslab(rows.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+  const Handle memory = make_space(count);
+  check(H5Dwrite(handle_.id(), type, memory.id(), rows.id(), H5P_DEFAULT, values.data()));
+}
+
+void Dataset::append(hid_t type, std::span<const std::byte> values) {
+  prepare_library();
+  Shape grown = shape();
+  const hsize_t first = grown[0];
+  grown[0] += count_rows(grown, type, values.size());
+  check(H5Dset_extent(handle_.id(), grown.data()));
+  write_rows(first, type, values);
+  check(H5Dflush(handle_.id()));
+}
+
+File File::open_to_read(const std::filesystem::path& path) {
+  prepare_library();
+  return File(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
+}
+
+File File::create(const std::filesystem::path& path) {
+  prepare_library();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V110, H5F_LIBVER_V110));
+  return File(Handle(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access.id())));
+}
+
+bool File::contains(const std::string& path) const {
+  return check(H5Lexists(handle_.id(), path.c_str(), H5P_DEFAULT)) > 0;
+}
+
+Dataset File::open_dataset(const std::string& path) const {
+  return Dataset(Handle(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT)));
+}
+
+void File::create_group(const std::string& path) {
+  const Handle group(H5Gcreate2(handle_.id(), path.c_str(), making_parent_groups().id(),
+                                H5P_DEFAULT, H5P_DEFAULT));
+}
+
+void File::create_hard_link(const std::string& path, const std::string& target) {
+  check(H5Lcreate_hard(handle_.id(), target.c_str(), handle_.id(), path.c_str(),
+                       making_parent_groups().id(), H5P_DEFAULT));
+}
+
+Dataset File::create_dataset(const std::string& path, hid_t type, const Shape& shape) {
+  return Dataset(Handle(H5Dcreate2(handle_.id(), path.c_str(), type, make_space(shape).id(),
+                                   making_parent_groups().id(), H5P_DEFAULT, H5P_DEFAULT)));
+}
+
+Dataset File::create_series(const std::string& path, hid_t type, const Shape& row,
+                            const Shape& chunk) {
+  Shape shape{0};
+  shape.insert(shape.end(), row.begin(), row.end());
+  Shape limit = shape;
+  limit[0] = H5S_UNLIMITED;
+  const Handle space(H5Screate_simple(rank_of(shape), shape.data(), limit.data()));
+  const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_chunk(layout.id(), rank_of(chunk), chunk.data()));
+  return Dataset(Handle(H5Dcreate2(handle_.id(), path.c_str(), type, space.id(),
+                                   making_parent_groups().id(), layout.id(), H5P_DEFAULT)));
+}
+
+void File::write_texts(const std::string& path, const std::vector<std::string>& texts) {
+  const PaddedTexts padded = pad(texts);
+  const Handle dataset(H5Dcreate2(handle_.id(), path.c_str(), padded.type.id(),
+                                  make_space({texts.size()}).id(), making_parent_groups().id(),
+                                  H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Dwrite(dataset.id(), padded.type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                 padded.characters.data()));
+}
+
+void File::set_numbers(const std::string& object, const std::string& attribute,
+                       const std::vector<int>& values) {
+  set_attribute(object, attribute, number_type<int>(), {values.size()}, values.data());
+}
+
+void File::set_text(const std::string& object, const std::string& attribute,
+                    const std::string& text) {
+  const PaddedTexts padded = pad({text});
+  set_attribute(object, attribute, padded.type.id(), {}, padded.characters.data());
+}
+
+void File::set_texts(const std::string& object, const std::string& attribute,
+                     const std::vector<std::string>& texts) {
+  const PaddedTexts padded = pad(texts);
+  set_attribute(object, attribute, padded.type.id(), {texts.size()}, padded.characters.data());
+}
+
+void File::set_attribute(const std::string& object, const std::string& attribute, hid_t type,
+                         const Shape& shape, const void* values) {
+  const Handle owner(H5Oopen(handle_.id(), object.c_str(), H5P_DEFAULT));
+  const Handle created(H5Acreate2(owner.id(), attribute.c_str(), type, make_space(shape).id(),
+                                  H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(created.id(), type, values));
+}
+
+void File::start_single_writer_mode() { check(H5Fstart_swmr_write(handle_.id())); }
+
+void File::reserve(std::size_t bytes) {
+  const FileEnd end = find_end(handle_.id());
+  const int failure = posix_fallocate(end.descriptor, end.offset, static_cast<off_t>(bytes));
+  if (failure != 0) throw Error(std::generic_category().message(failure));
+}
+
+void File::release_reserve() {
+  const FileEnd end = find_end(handle_.id());
+  if (ftruncate(end.descriptor, end.offset) != 0) {
+    throw Error(std::generic_category().message(errno));
+  }
+}
+
+void File::close() { check(H5Fclose(handle_.release())); }
+
+}  // namespace perrin::hdf5

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "core/math/vec3.hpp"
+
+/// The little of HDF5 that the files need, with owned handles and exceptions. Objects are named by
+/// their path from the root, and the groups on the way are made as needed.
+namespace perrin::hdf5 {
+
+/// The library's own reason for a failure. It does not name the file.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+using Shape = std::vector<hsize_t>;
+
+/// The type of the numbers that a T consists of.
+template <class T>
+hid_t number_type() {
+  if constexpr (std::is_same_v<T, int>) {
+    return H5T_NATIVE_INT;
+  } else if constexpr (std::is_same_v<T, std::uint64_t>) {
+    return H5T_NATIVE_UINT64;
+  } else if constexpr (std::is_same_v<T, std::int64_t>) {
+    return H5T_NATIVE_INT64;
+  } else {
+    static_assert(std::is_same_v<T, double> || std::is_same_v<T, Vec3d> ||
+                  std::is_same_v<T, Basis<double>>);
+    return H5T_NATIVE_DOUBLE;
+  }
+}
+
+class Handle {
+ public:
+  /// Takes what a call returned, and throws Error if that call failed.
+  explicit Handle(hid_t id);
+  ~Handle();
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  Handle& operator=(Handle&&) = delete;
+
+  [[nodiscard]] hid_t id() const { return id_; }
+  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+ private:
+  hid_t id_;
+};
+
+class Dataset {
+ public:
+  explicit Dataset(Handle handle) : handle_(std::move(handle)) {}
+
+  [[nodiscard]] Shape shape() const;
+  /// Whether it holds integers or floating-point numbers, of any width.
+  [[nodiscard]] bool holds_numbers() const;
+
+  /// All of it, converted to the numbers of T.
+  template <class T>
+  [[nodiscard]] std::vector<T> read() const {
+    std::vector<T> values(bytes_as(number_type<T>()) / sizeof(T));
+    read(number_type<T>(), values.data());
+    return values;
+  }
+
+  /// Writes whole rows, a row being one index of the first dimension.
+  template <class T>
+  void write_rows(hsize_t first, const std::vector<T>& values) {
+    write_rows(first, number_type<T>(), std::as_bytes(std::span(values)));
+  }
+
+  /// Adds rows to a series, and flushes them to the file.
+  template <class T>
+  void append(const std::vector<T>& values) {
+    append(number_type<T>(), std::as_bytes(std::span(values)));
+  }
+
+ private:
+  [[nodiscard]] std::size_t bytes_as(hid_t type) const;
+  void read(hid_t type, void* values) const;
+  void write_rows(hsize_t first, hid_t type, std::span<const std::byte> values);
+  void append(hid_t type, std::span<const std::byte> values);
+
+  Handle handle_;
+};
+
+class File {
+ public:
+  static File open_to_read(const std::filesystem::path& path);
+  /// In the format of HDF5 1.10. Fails if the file exists.
+  static File create(const std::filesystem::path& path);
+
+  [[nodiscard]] bool contains(const std::string& path) const;
+  [[nodiscard]] Dataset open_dataset(const std::string& path) const;
+
+  void create_group(const std::string& path);
+  void create_hard_link(const std::string& path, const std::string& target);
+  Dataset create_dataset(const std::string& path, hid_t type, const Shape& shape);
+  /// A dataset with no rows yet, which grows without limit along its first dimension.
+  Dataset create_series(const std::string& path, hid_t type, const Shape& row, const Shape& chunk);
+  void write_texts(const std::string& path, const std::vector<std::string>& texts);
+
+  template <class T>
+  void set_number(const std::string& object, const std::string& attribute, T value) {
+    set_attribute(object, attribute, number_type<T>(), {}, &value);
+  }
+  void set_numbers(const std::string& object, const std::string& attribute,
+                   const std::vector<int>& values);
+  void set_text(const std::string& object, const std::string& attribute, const std::string& text);
+  void set_texts(const std::string& object, const std::string& attribute,
+                 const std::vector<std::string>& texts);
+
+  /// From here on series may only grow, and in return the file is readable at every moment.
+  void start_single_writer_mode();
+
+  /// Claims disk space for what is about to be written. HDF5 cannot close a file properly once one
+  /// of its own writes has failed, whereas after a failure here nothing is lost.
+  void reserve(std::size_t bytes);
+  /// Gives back what was reserved and not used.
+  void release_reserve();
+
+  /// Unlike the destructor, reports a failure. Datasets must have been destroyed first.
+  void close();
+
+ private:
+  explicit File(Handle handle) : handle_(std::move(handle)) {}
+  void set_attribute(const std::string& object, const std::string& attribute, hid_t type,
+                     const Shape& shape, const void* values);
+
+  Handle handle_;
+};
+
+}  // namespace perrin::hdf5

@@ -1,0 +1,66 @@
+#include "app/io/summary.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/config/choices.hpp"
+
+namespace perrin {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
+
+Json describe(const PlanReport& report) {
+  const EwaldPlan& plan = report.plan;
+  const std::optional<PhaseTimes>& times = report.times;
+  return {{"cutoff", plan.cutoff},
+          {"shape", plan.shape},
+          {"mesh", {plan.mesh.x, plan.mesh.y, plan.mesh.z}},
+          {"order", plan.order},
+          {"interpolation", choice_name(kInterpolationChoices, plan.interpolation)},
+          {"near_ms", times ? Json(times->near_ms) : Json()},
+          {"wave_ms", times ? Json(times->wave_ms) : Json()},
+          {"wall_ms", times ? Json(times->wall_ms) : Json()}};
+}
+
+Json describe(const DiffusionCoefficient& coefficient) {
+  return {{"value", coefficient.value},
+          {"error", or_null(coefficient.error)},
+          {"corrected", coefficient.corrected}};
+}
+
+Json describe(const Diffusion& diffusion) {
+  Json json;
+  json["short_time"] = describe(diffusion.short_time);
+  for (const TypeDiffusion& type : diffusion.by_type) {
+    json["by_type"][type.name]["short_time"] = describe(type.short_time);
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const Summary& summary) {
+  const EngineReport& engine = summary.engine;
+  Json json{{"format_version", kFormatVersion},
+            {"particles", summary.particles},
+            {"steps", summary.steps},
+            {"seed", summary.seed},
+            {"placement", choice_name(kPlacementChoices, engine.placement)},
+            {"precision", choice_name(kPrecisionChoices, engine.precision)},
+            {"ms_per_step", or_null(summary.ms_per_step)}};
+  if (summary.ms_per_product) json["ms_per_product"] = *summary.ms_per_product;
+  json["mobility_error"] = or_null(engine.mobility_error);
+  json["gpu_memory_mib"] = static_cast<double>(engine.gpu_memory_bytes) / (1 << 20);
+  json["plans"] = Json::object();
+  if (engine.product) json["plans"]["product"] = describe(*engine.product);
+  if (engine.block) json["plans"]["block"] = describe(*engine.block);
+  if (summary.diffusion) json["diffusion"] = describe(*summary.diffusion);
+  // A type name that is not UTF-8 must not cost a finished run its summary.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace perrin

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "app/analysis/diffusion.hpp"
+#include "core/mobility/report.hpp"
+
+namespace perrin {
+
+/// What a run or a benchmark found.
+struct Summary {
+  std::size_t particles = 0;
+  std::uint64_t steps = 0;
+  std::uint64_t seed = 0;
+  std::optional<double> ms_per_step;     ///< absent if there were no steps
+  std::optional<double> ms_per_product;  ///< of a benchmark
+  EngineReport engine;
+  std::optional<Diffusion> diffusion;  ///< of a run that took steps
+};
+
+std::string to_json(const Summary& summary);
+
+}  // namespace perrin

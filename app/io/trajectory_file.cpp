@@ -1,0 +1,105 @@
+#include "app/io/trajectory_file.hpp"
+
+#include <string>
+#include <utility>
+
+#include "app/io/new_file.hpp"
+#include "app/version.hpp"
+
+namespace perrin {
+namespace {
+
+constexpr int kFormatVersion = 1;
+constexpr hsize_t kMostParticlesInChunk = 1 << 16;
+constexpr hsize_t kFramesInSmallChunk = 64;
+/// More than a frame ever adds besides its positions: small chunks and blocks of the chunk index.
+constexpr std::size_t kFrameOverheadBytes = 1 << 18;
+
+std::string in_particles(const char* name) { return std::string("/particles/trajectory/") + name; }
+
+hsize_t divide_up(hsize_t total, hsize_t parts) { return (total + parts - 1) / parts; }
+
+void write_metadata(hdf5::File& file) {
+  file.set_number("/", "format_version", kFormatVersion);
+  file.create_group("/h5md/author");
+  file.create_group("/h5md/creator");
+  file.set_numbers("/h5md", "version", {1, 1});
+  file.set_text("/h5md/author", "name", "unknown");
+  file.set_text("/h5md/creator", "name", "perrin");
+  file.set_text("/h5md/creator", "version", version());
+
+  file.create_group(in_particles("box"));
+  file.set_number(in_particles("box"), "dimension", 3);
+  file.set_texts(in_particles("box"), "boundary", {"periodic", "periodic", "periodic"});
+}
+
+void write_species(hdf5::File& file, const System& system) {
+  std::vector<std::string> names;
+  names.reserve(system.types.size());
+  for (const ParticleType& type : system.types) names.push_back(type.name);
+  file.write_texts("/parameters/species_names", names);
+
+  std::vector<double> radii;
+  radii.reserve(system.type_of.size());
+  for (const int type : system.type_of) radii.push_back(system.types[type].radius);
+  file.create_dataset(in_particles("species"), hdf5::number_type<int>(), {radii.size()})
+      .write_rows(0, system.type_of);
+  file.create_dataset(in_particles("radius"), hdf5::number_type<double>(), {radii.size()})
+      .write_rows(0, radii);
+}
+
+}  // namespace
+
+TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system)
+    : path_(std::move(path)), edges_(system.box.vectors()) {
+  try {
+    hdf5::File& file = file_.emplace(hdf5::File::create(path_));
+    write_metadata(file);
+    write_species(file, system);
+    series_.emplace(create_series(file, system.positions.size()));
+    file.start_single_writer_mode();
+  } catch (const hdf5::Error& error) {
+    throw write_failure(path_, error.what());
+  }
+}
+
+TrajectoryFile::Series TrajectoryFile::create_series(hdf5::File& file, hsize_t particles) {
+  // Chunks are stored whole, so equal ones waste the least.
+  const hsize_t in_chunk = divide_up(particles, divide_up(particles, kMostParticlesInChunk));
+  const hid_t real = hdf5::number_type<double>();
+  Series series{
+      file.create_series(in_particles("position/step"), hdf5::number_type<std::int64_t>(), {},
+                         {kFramesInSmallChunk}),
+      file.create_series(in_particles("position/time"), real, {}, {kFramesInSmallChunk}),
+      file.create_series(in_particles("box/edges/value"), real, {3, 3},
+                         {kFramesInSmallChunk, 3, 3}),
+      file.create_series(in_particles("position/value"), real, {particles, 3}, {1, in_chunk, 3})};
+  file.create_hard_link(in_particles("box/edges/step"), in_particles("position/step"));
+  file.create_hard_link(in_particles("box/edges/time"), in_particles("position/time"));
+  return series;
+}
+
+void TrajectoryFile::append(std::uint64_t step, double time, const std::vector<Vec3d>& positions) {
+  try {
+    file_->reserve(positions.size() * sizeof(Vec3d) + kFrameOverheadBytes);
+    series_->step.append(std::vector{static_cast<std::int64_t>(step)});
+    series_->time.append(std::vector{time});
+    series_->edges.append(std::vector{edges_});
+    // Readers count frames by the positions, so these come last.
+    series_->position.append(positions);
+  } catch (const hdf5::Error& error) {
+    throw write_failure(path_, error.what());
+  }
+}
+
+void TrajectoryFile::close() {
+  try {
+    series_.reset();
+    file_->release_reserve();
+    file_->close();
+  } catch (const hdf5::Error& error) {
+    throw write_failure(path_, error.what());
+  }
+}
+
+}  // namespace perrin

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "app/io/hdf5.hpp"
+#include "core/dynamics/system.hpp"
+
+namespace perrin {
+
+/// A new H5MD 1.1 file. Frames once appended survive a full disk and the death of the process.
+class TrajectoryFile {
+ public:
+  /// Writes what does not change in a run: species, their names and radii.
+  TrajectoryFile(std::filesystem::path path, const System& system);
+
+  void append(std::uint64_t step, double time, const std::vector<Vec3d>& positions);
+
+  /// Unlike the destructor, reports a failure.
+  void close();
+
+ private:
+  struct Series {
+    hdf5::Dataset step;
+    hdf5::Dataset time;
+    hdf5::Dataset edges;
+    hdf5::Dataset position;
+  };
+
+  static Series create_series(hdf5::File& file, hsize_t particles);
+
+  std::filesystem::path path_;
+  Basis<double> edges_;
+  std::optional<hdf5::File> file_;
+  std::optional<Series> series_;
+};
+
+}  // namespace perrin
