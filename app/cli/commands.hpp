@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace perrin {
+
+// A command prints its results on standard output and everything else on standard error. It throws
+// InputError for bad input, and any other exception if it fails while working.
+
+struct RunOptions {
+  std::string config;
+  std::optional<std::string> directory;
+  std::vector<std::string> overrides;
+};
+
+struct ApplyOptions {
+  std::string input;
+  std::string output;
+  int noise_columns = 0;
+  std::vector<std::string> overrides;
+};
+
+struct BenchOptions {
+  int particles = 10000;
+  std::optional<std::string> json;
+  std::vector<std::string> overrides;
+};
+
+void run_command(const RunOptions& options);
+void apply_command(const ApplyOptions& options);
+void bench_command(const BenchOptions& options);
+void info_command();
+
+}  // namespace perrin

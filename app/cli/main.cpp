@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+#include <limits>
+#include <new>
+
+#include "app/cli/commands.hpp"
+#include "app/version.hpp"
+#include "core/errors.hpp"
+
+namespace perrin {
+namespace {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2 };
+
+/// Rewrites a count such as `1e6` in plain digits. Returns the complaint, if there is one.
+std::string spell_out_count(std::string& text) {
+  constexpr int kMost = std::numeric_limits<int>::max();
+  double count = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count != std::floor(count) ||
+      count < 1 || count > kMost) {
+    return fmt::format("expected a whole number from 1 to {}, not '{}'", kMost, text);
+  }
+  text = std::to_string(static_cast<int>(count));
+  return {};
+}
+
+std::string refuse_empty(const std::string& text) {
+  return text.empty() ? "the name is empty" : "";
+}
+
+CLI::Option* add_count(CLI::App& command, const std::string& name, int& count,
+                       const std::string& help) {
+  return command.add_option(name, count, help)->transform(CLI::Validator(spell_out_count, ""));
+}
+
+template <class Path>
+CLI::Option* add_path(CLI::App& command, const std::string& name, Path& path,
+                      const std::string& help) {
+  return command.add_option(name, path, help)->type_name("PATH")->check(refuse_empty);
+}
+
+void add_overrides(CLI::App& command, std::vector<std::string>& overrides) {
+  command.add_option("--set", overrides, "Set a dotted configuration key to a YAML value")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_run(CLI::App& app, RunOptions& options) {
+  CLI::App& command = *app.add_subcommand("run", "Run the simulation that a YAML file describes");
+  add_path(command, "CONFIG", options.config, "The configuration")->required();
+  add_path(command, "-o,--output", options.directory, "Write here, not to output.directory");
+  add_overrides(command, options.overrides);
+  command.callback([&options] { run_command(options); });
+}
+
+void add_apply(CLI::App& app, ApplyOptions& options) {
+  CLI::App& command = *app.add_subcommand("apply", "Apply the mobility to forces, or draw noise");
+  add_path(command, "IN", options.input, "HDF5 with /positions, /box, /radii and perhaps /forces")
+      ->required();
+  add_path(command, "OUT", options.output, "A new HDF5 file for /velocities and /noise")
+      ->required();
+  add_count(command, "--noise", options.noise_columns, "Draw K vectors with covariance M")
+      ->type_name("K");
+  add_overrides(command, options.overrides);
+  command.callback([&options] { apply_command(options); });
+}
+
+void add_bench(CLI::App& app, BenchOptions& options) {
+  CLI::App& command = *app.add_subcommand("bench", "Time a step and a product on this machine");
+  add_count(command, "--particles", options.particles, "The number of spheres")
+      ->type_name("N")
+      ->capture_default_str();
+  add_overrides(command, options.overrides);
+  add_path(command, "--json", options.json, "Also write the results to this new file");
+  command.callback([&options] { bench_command(options); });
+}
+
+void parse_and_run(int argc, char** argv) {
+  CLI::App app("Brownian dynamics with hydrodynamic interactions", "perrin");
+  app.set_version_flag("--version", fmt::format("perrin {}", version()));
+  app.require_subcommand(0, 1);
+  RunOptions run;
+  ApplyOptions apply;
+  BenchOptions bench;
+  add_run(app, run);
+  add_apply(app, apply);
+  add_bench(app, bench);
+  app.add_subcommand("info", "Show the hardware that Perrin can use")->callback(info_command);
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    throw InputError(fmt::format("{}. See `perrin {}--help`.", error.what(),
+                                 chosen.empty() ? "" : chosen[0]->get_name() + " "));
+  }
+}
+
+ExitStatus fail(ExitStatus status, const char* message) {
+  std::fprintf(stderr, "perrin: error: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace perrin
+
+int main(int argc, char** argv) {
+  using perrin::fail;
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size then fails the write, like a full disk
+  try {
+    perrin::parse_and_run(argc, argv);
+  } catch (const perrin::InputError& error) {
+    return fail(perrin::kBadInput, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(perrin::kFailed, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(perrin::kFailed, error.what());
+  }
+  if (std::fflush(stdout) != 0) return fail(perrin::kFailed, "cannot write to standard output");
+  return perrin::kDone;
+}
