@@ -21,8 +21,10 @@ const Node* find_given(const Node& root, std::string_view key) {
   return node;
 }
 
-/// The keys that can give the setting `key`. A pin may be written for one plan or for both.
+/// The keys that can give the setting `key`: a box has three forms, and a pin may be written for
+/// one plan or for both.
 std::vector<std::string> spellings_of(const std::string& key) {
+  if (key == "box") return {"box.volume_fraction", "box.size", "box.vectors"};
   const Words path = split(key, '.');
   if (path.size() < 3 || !key.starts_with("compute.ewald.")) return {key};
   const std::string pin(path.back());

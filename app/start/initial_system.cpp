@@ -77,7 +77,7 @@ System packed_system(const Config& config) {
     return {box, particle_types(config.particles), std::move(type_of),
             pack_at_random(box, radii, config.run.seed)};
   } catch (const InputError& error) {
-    throw SettingError(fraction != nullptr ? "box.volume_fraction" : "box", error.what());
+    throw SettingError("box", error.what());
   }
 }
 
