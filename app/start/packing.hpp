@@ -12,8 +12,8 @@ namespace perrin {
 /// a periodic image. Neighbours in the result are not neighbours in space, and the result depends
 /// on the seed but not on the number of threads.
 ///
-/// Up to a volume fraction of about 0.3 this is random sequential addition. Denser systems start
-/// from that and are then pushed apart.
+/// Up to a volume fraction of 0.3 this is random sequential addition. Denser systems start from
+/// that with smaller spheres, which are then given their size and pushed apart.
 ///
 /// Throws InputError if the volume fraction is above 0.6 or the box is too small for its spheres.
 std::vector<Vec3d> pack_at_random(const Box& box, std::span<const double> radii,
