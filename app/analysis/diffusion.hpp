@@ -39,7 +39,7 @@ class DiffusionMeter {
   /// Call at most once for a step, and not for step 0.
   void observe(const Simulation& simulation);
 
-  /// Call after the last step, of at least one.
+  /// Call after the last step.
   [[nodiscard]] Diffusion result() const;
 
  private:

@@ -79,15 +79,13 @@ void run(const Config& config) {
                            config.run.steps, directory.string()));
   const double seconds = take_steps(config, system, simulation, diffusion, console);
 
-  Summary summary;
-  summary.particles = system.positions.size();
-  summary.steps = config.run.steps;
-  summary.seed = config.run.seed;
-  summary.engine = simulation.report();
-  if (summary.steps > 0) {
-    summary.ms_per_step = 1e3 * seconds / static_cast<double>(summary.steps);
-    summary.diffusion = diffusion.result();
-  }
+  const Summary summary{.particles = system.positions.size(),
+                        .steps = config.run.steps,
+                        .seed = config.run.seed,
+                        .ms_per_step = 1e3 * seconds / static_cast<double>(config.run.steps),
+                        .ms_per_product = std::nullopt,
+                        .engine = simulation.report(),
+                        .diffusion = diffusion.result()};
   write_new_file(directory / kSummaryFile, to_json(summary));
   print_summary(summary);
   print_row("output", directory.string());

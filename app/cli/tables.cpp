@@ -64,7 +64,7 @@ void print_summary(const Summary& summary) {
   print_row("particles", std::to_string(summary.particles));
   print_row("steps", std::to_string(summary.steps));
   print_engine(summary.engine);
-  if (summary.ms_per_step) print_row("step", fmt::format("{:.3f} ms", *summary.ms_per_step));
+  print_row("step", fmt::format("{:.3f} ms", summary.ms_per_step));
   if (summary.ms_per_product)
     print_row("product", fmt::format("{:.3f} ms", *summary.ms_per_product));
   if (summary.diffusion) {

@@ -51,7 +51,7 @@ std::string to_json(const Summary& summary) {
             {"seed", summary.seed},
             {"placement", choice_name(kPlacementChoices, engine.placement)},
             {"precision", choice_name(kPrecisionChoices, engine.precision)},
-            {"ms_per_step", or_null(summary.ms_per_step)}};
+            {"ms_per_step", summary.ms_per_step}};
   if (summary.ms_per_product) json["ms_per_product"] = *summary.ms_per_product;
   json["mobility_error"] = or_null(engine.mobility_error);
   json["gpu_memory_mib"] = static_cast<double>(engine.gpu_memory_bytes) / (1 << 20);

@@ -15,10 +15,10 @@ struct Summary {
   std::size_t particles = 0;
   std::uint64_t steps = 0;
   std::uint64_t seed = 0;
-  std::optional<double> ms_per_step;     ///< absent if there were no steps
+  double ms_per_step = 0;
   std::optional<double> ms_per_product;  ///< of a benchmark
   EngineReport engine;
-  std::optional<Diffusion> diffusion;  ///< of a run that took steps
+  std::optional<Diffusion> diffusion;  ///< of a run
 };
 
 std::string to_json(const Summary& summary);
