@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Moves to the repository's root.
+
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
+
+# shellcheck disable=SC2034
+readonly build_packages=(
+  g++ cmake ninja-build pkg-config libhwy-dev libfftw3-dev libtbb-dev libyaml-cpp-dev libhdf5-dev
+  nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev librandom123-dev
+)
+
+announce() { printf '\n== %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "$0" "$*" >&2
+  exit 1
+}
+
+# Installs those of the named Debian packages that are not there yet.
+install_missing() {
+  command -v apt-get >/dev/null || die "this needs Debian or Ubuntu. Elsewhere, install $* and use CMake."
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "there is no sudo. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  announce "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# Builds in build/, with any further arguments passed to CMake.
+build() {
+  announce "Building"
+  # The CUDA toolkit does not put itself on the PATH.
+  PATH=$PATH:/usr/local/cuda/bin CMAKE_GENERATOR=Ninja cmake -S . -B build "$@"
+  cmake --build build --parallel "$(nproc)"
+}
