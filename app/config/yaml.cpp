@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <sstream>
 #include <system_error>
 
@@ -24,14 +25,23 @@ using Kind = Node::Kind;
 /// swallowed this comment gives that away.
 constexpr std::string_view kEndComment = "# the end of the text that Perrin was given";
 
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 Origin line_of(const Origin& start, std::size_t lines_before) {
   return {start.source, start.line == 0 ? 0 : start.line + lines_before};
 }
 
-std::string with_unix_line_ends(std::string_view text) {
+/// Line ends become \n, and the no-break spaces of text copied from a web page become spaces.
+std::string with_plain_blanks(std::string_view text) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i, 2) != "\r\n") result += text[i] == '\r' ? '\n' : text[i];
+    const std::string_view pair = text.substr(i, 2);
+    if (pair == kNoBreakSpace) {
+      result += ' ';
+      ++i;
+    } else if (pair != "\r\n") {
+      result += text[i] == '\r' ? '\n' : text[i];
+    }
   }
   return result;
 }
@@ -40,7 +50,7 @@ std::string with_unix_line_ends(std::string_view text) {
 /// meaning, so it is accepted; beside spaces, it would depend on the editor's tab width.
 std::string tidied(std::string_view raw, const Origin& start) {
   if (raw.starts_with(kByteOrderMark)) raw.remove_prefix(kByteOrderMark.size());
-  const std::string text = with_unix_line_ends(raw);
+  const std::string text = with_plain_blanks(raw);
   const Words lines = split(text, '\n');
   std::string result;
   char indented_with = 0;
@@ -327,8 +337,9 @@ Node read_yaml_file(const std::filesystem::path& file) {
 }
 
 std::string yaml_string(const std::string& text) {
-  // Within brackets the emitter quotes the most.
   YAML::Emitter emitter;
+  if (text.find(kNoBreakSpace) != std::string::npos) emitter.SetOutputCharset(YAML::EscapeNonAscii);
+  // Within brackets the emitter quotes the most.
   emitter << YAML::Flow << YAML::BeginSeq << text << YAML::EndSeq;
   return {emitter.c_str() + 1, emitter.size() - 2};
 }

@@ -21,12 +21,10 @@ TEST(Xyz, ReadsTheSameHoweverItWasSaved) {
   for (const char* text :
        {"2\n\nA 1 2 0.001\nBé -4 5e4 6",
         "2\r\nBob's run, t = 3\r\nA 1 2 0.001\r\nBé -4 5e4 6\r\n\r\n",
-        "\xEF\xBB\xBF"
-        "2\n\nA\t1\t2\t1.0D-3\nBé\t-4\t+.5d+05\t6.\n",
+        "\uFEFF2\n\nA\t1\t2\t1.0D-3\nBé\t-4\t+.5d+05\t6.\n",
         "\n  2 \n0 0.0 9 9 9\n  A  1  2  0.001 \n\n Bé -4 5e4 6\t\n \n",
         "2\n\nA 1 2 0.001 9 9 9\nBé -4 5e4 6 # more\n",
-        "2\nProperties=id:I:1:pos:R:3:note:S:1:species:S:1\n7 1 2 0.001 \"a b\" A\n8 -4 5e4 6 c "
-        "\"Bé\"",
+        "2\nProperties=n:S:1:pos:R:3:species:S:1\n\"a b\" 1 2 0.001 A\nc -4 5e4 6 \"Bé\"",
         "2\nproperties = \"type:S:1:velo:R:3:pos:R:3\"\nA 0 0 0 1 2 0.001\nBé 0 0 0 -4 5e4 6\n"}) {
     SCOPED_TRACE(text);
     const StartFrame frame = read(text);
@@ -77,10 +75,7 @@ TEST(Xyz, RefusalsNameTheLineAndTheCause) {
       {" \n", "the file is empty"},
       {"0\n\n", "a.xyz:1: this frame has no particles"},
       {"ITEM: TIMESTEP\n", "a.xyz:1: found 'ITEM: TIMESTEP'; an XYZ file starts with the number"},
-      {std::string("\xFF\xFE"
-                   "1\0\n\0",
-                   6),
-       "UTF-8"},
+      {std::string("\377\3761\0\n\0", 6), "UTF-8"},
       {"1\r\rA 0 0 0\r", "carriage return"},
       {std::string(2 << 20, '1'), "a.xyz:1: this line is longer"},
       {"1e15\n\nA 0 0 0\n",

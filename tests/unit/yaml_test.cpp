@@ -37,9 +37,8 @@ TEST(Yaml, KeepsOrderAndLinesAndTellsBlankFromNull) {
 TEST(Yaml, ReadsTheSameHoweverItWasSaved) {
   for (const char* text :
        {"a:\n  b: 1\n\nc: 2", "a:\r\n  b: 1\r\n\r\nc: 2\r\n", "a:\r  b: 1\r\rc: 2\r",
-        "\xEF\xBB\xBF"
-        "a:\n  b: 1\n\nc: 2\n",
-        "a:\n\tb:\t1\n\nc: 2\n", "a: \t\n  b: 1  \n\t\nc: 2\n", "a:\n  b: 1\n\t# note\nc: 2\n---\n",
+        "\uFEFFa:\n  b: 1\n\nc: 2\n", "a:\n\tb:\t1\n\nc: 2\n", "a:\n\u00A0 b:\u00A01\n\nc: 2\n",
+        "a: \t\n  b: 1  \n\t\nc: 2\n", "a:\n  b: 1\n\t# note\nc: 2\n---\n",
         "  a:\n    b: 1\n\n  c: !!int 2\n...\n"}) {
     EXPECT_EQ(outline(parse(text)), "{a@1={b@2=1} c@4=2}") << text;
   }
@@ -74,10 +73,7 @@ TEST(Yaml, RefusesWhatWouldBeMisread) {
       {"[a]: 1\n", "a key must be a name"},
       {"a:\n  b: 1\n\tc: 2\n", "a.yaml:3: tabs and spaces"},
       {"a: 1\nb: [1, 2\n\n", "a.yaml:2: not valid YAML"},
-      {std::string("\xFF\xFE"
-                   "a\0:\0",
-                   6),
-       "save the file as UTF-8"}};
+      {std::string("\377\376a\0:\0", 6), "save the file as UTF-8"}};
   for (const auto& [text, expected] : cases) EXPECT_TRUE(mentions(refusal_of(text), {expected}));
 }
 
@@ -113,7 +109,7 @@ TEST(Yaml, AnyTextGivesATreeOrARefusalThatNamesTheFile) {
 
 TEST(Yaml, StringsReadBackUnchanged) {
   for (const std::string name : {"plain", "a b", "a: b", "x,y", "[", "#1", "a #b", "null", "~", "*",
-                                 "'", "\"\\", " é ", "-", "a:", "?"}) {
+                                 "'", "\"\\", " é ", "a\u00A0b", "-", "a:", "?"}) {
     const std::string text = yaml_string(name);
     const Node root = parse(std::string(text).append(": [").append(text).append("]"));
     EXPECT_EQ(root.children.at(0).name, name);
