@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <vector>
 
+#include "app/io/rate_cache.hpp"
 #include "core/device/machine.hpp"
 #include "core/errors.hpp"
 #include "core/settings.hpp"
@@ -12,13 +12,7 @@ namespace perrin {
 
 /// Opens the devices that `compute` allows and sets the number of threads. Without a usable card,
 /// `auto` says so and gets the CPU alone; `gpu` and `hybrid` throw SettingError.
-Machine assemble_machine(const ComputeSettings& compute, const Notify& notify);
-
-struct CardInfo {
-  std::string name;
-  int compute_capability = 0;  ///< 90 for sm_90
-  std::size_t memory_bytes = 0;
-};
+Machine assemble_machine(const ComputeSettings& compute, CacheAccess cache, const Notify& notify);
 
 struct HardwareInfo {
   int threads = 0;

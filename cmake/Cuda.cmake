@@ -11,6 +11,8 @@ if(PERRIN_CUDA)
       message(WARNING "CUDA ${CMAKE_CUDA_COMPILER_VERSION} has no C++20; the GPU code needs 12 or later")
     else()
       set(PERRIN_HAS_CUDA ON)
+      # CMake learnt this flag in 3.25.2; Debian 12 has 3.25.1.
+      set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
     endif()
   endif()
 endif()

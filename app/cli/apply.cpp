@@ -41,7 +41,8 @@ void write_noise(hdf5::File& file, Mobility& mobility, std::size_t columns, std:
       file.create_dataset("/noise", hdf5::number_type<double>(), {columns, particles, 3});
   for (std::size_t first = 0; first < columns; first += kMostColumnsAtOnce) {
     const std::size_t count = std::min(kMostColumnsAtOnce, columns - first);
-    noise.write_rows(first, mobility.noise(static_cast<int>(count), seed, first));
+    noise.write_rows(
+        first, mobility.noise(static_cast<int>(count), {seed, RandomStream::kBrownian, first}));
   }
   file.set_number("/", "seed", seed);
 }
@@ -59,8 +60,8 @@ void apply(const ApplyOptions& options, const ApplyConfig& config) {
   const ApplyInput input = read_apply_input(options.input);
   const std::size_t particles = input.positions.size();
   const std::size_t noise_columns = options.noise_columns;
-  const std::size_t columns = std::max(input.forces.size() / particles, noise_columns);
-  if (columns == 0) {
+  const std::size_t force_columns = input.forces.size() / particles;
+  if (force_columns + noise_columns == 0) {
     throw InputError(fmt::format(
         "{} has no /forces, so there is nothing to do. Add /forces, or ask for --noise K.",
         options.input));
@@ -68,10 +69,13 @@ void apply(const ApplyOptions& options, const ApplyConfig& config) {
   require_creatable(options.output);
 
   Console console;
-  const Machine machine = assemble_machine(config.compute, console.notifier());
+  const Machine machine =
+      assemble_machine(config.compute, CacheAccess::kReadWrite, console.notifier());
+  const MobilityUse use{static_cast<int>(std::min(force_columns, kMostColumnsAtOnce)),
+                        static_cast<int>(std::min(noise_columns, kMostColumnsAtOnce)),
+                        std::span(input.forces).first(force_columns > 0 ? particles : 0)};
   Mobility mobility(machine, {input.box, input.radius, config.fluid.viscosity}, input.positions,
-                    config.hydrodynamics, config.compute,
-                    static_cast<int>(std::min(columns, kMostColumnsAtOnce)), console.notifier());
+                    config.hydrodynamics, config.compute, use, console.notifier());
   console.release_notes();
 
   hdf5::File file = hdf5::File::create(options.output);

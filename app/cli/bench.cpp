@@ -26,21 +26,30 @@ std::uint64_t in_whole_windows(std::uint64_t steps, std::uint64_t window) {
   return (steps + window - 1) / window * window;
 }
 
-Summary measure(const Config& config) {
+Summary measure(const Config& config, bool with_scan) {
+  if (with_scan && config.hydrodynamics.model == HydrodynamicModel::kNone) {
+    throw SettingError("hydrodynamics.model", "none has no plans to scan; use rpy, or drop --scan");
+  }
   Console console;
-  const Machine machine = assemble_machine(config.compute, console.notifier());
+  const Machine machine =
+      assemble_machine(config.compute, CacheAccess::kReadWrite, console.notifier());
   const System system = make_initial_system(config, console.notifier());
   const std::uint64_t steps = in_whole_windows(config.run.steps, config.hydrodynamics.window);
   const BenchmarkResult result =
       run_benchmark(machine, system, simulation_settings(config), steps, console.notifier());
   console.release_notes();
+  std::optional<Scan> scan;
+  if (with_scan) {
+    scan = scan_benchmark(machine, system, simulation_settings(config), result.report.placement);
+  }
   return {.particles = system.positions.size(),
           .steps = steps,
           .seed = config.run.seed,
           .ms_per_step = result.ms_per_step,
           .ms_per_product = result.ms_per_product,
           .engine = result.report,
-          .diffusion = std::nullopt};
+          .diffusion = std::nullopt,
+          .scan = scan};
 }
 
 }  // namespace
@@ -49,7 +58,7 @@ void bench_command(const BenchOptions& options) {
   const Config config = load_bench_config(standard_case(options.particles), options.overrides);
   if (options.json) require_creatable(*options.json);
   try {
-    const Summary summary = measure(config);
+    const Summary summary = measure(config, options.scan);
     print_summary(summary);
     if (options.json) write_new_file(*options.json, to_json(summary));
   } catch (const SettingError& error) {

@@ -12,6 +12,7 @@ namespace perrin {
 struct RunOptions {
   std::string config;
   std::optional<std::string> directory;
+  bool dry_run = false;
   std::vector<std::string> overrides;
 };
 
@@ -25,6 +26,7 @@ struct ApplyOptions {
 struct BenchOptions {
   int particles = 10000;
   std::optional<std::string> json;
+  bool scan = false;
   std::vector<std::string> overrides;
 };
 

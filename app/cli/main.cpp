@@ -56,6 +56,8 @@ void add_run(CLI::App& app, RunOptions& options) {
   add_path(command, "CONFIG", options.config, "The configuration")->required();
   add_path(command, "-o,--output", options.directory, "Write here, not to output.directory");
   add_overrides(command, options.overrides);
+  command.add_flag("--dry-run", options.dry_run,
+                   "Show the plan, memory, disk and time, with advice; write nothing");
   command.callback([&options] { run_command(options); });
 }
 
@@ -77,6 +79,7 @@ void add_bench(CLI::App& app, BenchOptions& options) {
       ->type_name("N")
       ->capture_default_str();
   add_overrides(command, options.overrides);
+  command.add_flag("--scan", options.scan, "Also time each cutoff and order that is not pinned");
   add_path(command, "--json", options.json, "Also write the results to this new file");
   command.callback([&options] { bench_command(options); });
 }

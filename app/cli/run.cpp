@@ -8,6 +8,7 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/console.hpp"
 #include "app/cli/deferred_stop.hpp"
+#include "app/cli/dry_run.hpp"
 #include "app/cli/pacer.hpp"
 #include "app/cli/progress.hpp"
 #include "app/cli/tables.hpp"
@@ -63,10 +64,9 @@ double take_steps(const Config& config, const System& system, Simulation& simula
 
 void run(const Config& config) {
   const std::filesystem::path& directory = config.output.directory;
-  require_no_run_in(directory);
-
   Console console;
-  const Machine machine = assemble_machine(config.compute, console.notifier());
+  const Machine machine =
+      assemble_machine(config.compute, CacheAccess::kReadWrite, console.notifier());
   const System system = make_initial_system(config, console.notifier());
   const SimulationSettings settings = simulation_settings(config);
   Simulation simulation(machine, system, settings, console.notifier());
@@ -85,7 +85,8 @@ void run(const Config& config) {
                         .ms_per_step = 1e3 * seconds / static_cast<double>(config.run.steps),
                         .ms_per_product = std::nullopt,
                         .engine = simulation.report(),
-                        .diffusion = diffusion.result()};
+                        .diffusion = diffusion.result(),
+                        .scan = std::nullopt};
   write_new_file(directory / kSummaryFile, to_json(summary));
   print_summary(summary);
   print_row("output", directory.string());
@@ -97,7 +98,8 @@ void run_command(const RunOptions& options) {
   Config config = load_config(options.config, options.overrides);
   if (options.directory) config.output.directory = *options.directory;
   try {
-    run(config);
+    require_no_run_in(config.output.directory);
+    (options.dry_run ? dry_run : run)(config);
   } catch (const SettingError& error) {
     throw config.origins.locate(error);
   }

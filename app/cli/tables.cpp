@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <string>
 
 #include "app/config/choices.hpp"
@@ -10,12 +11,21 @@ namespace perrin {
 namespace {
 
 void print_plan(std::string_view label, const PlanReport& report) {
-  const EwaldPlan& plan = report.plan;
-  print_row(label, fmt::format("cutoff {:.3g}, mesh {}x{}x{}, order {}", plan.cutoff, plan.mesh.x,
-                               plan.mesh.y, plan.mesh.z, plan.order));
+  print_row(label, describe(report.plan));
   if (report.times) {
     print_row("", fmt::format("near {:.3f} ms, wave {:.3f} ms, wall {:.3f} ms",
                               report.times->near_ms, report.times->wave_ms, report.times->wall_ms));
+  }
+}
+
+void print_scan(std::string_view phase, const std::vector<ScanPoint>& points) {
+  if (points.empty()) return;
+  fmt::print("\n{:<52}{:>9}{:>9}{:>9}{:>9}{:>10}{:>7}\n", fmt::format("{} plan", phase), "near ms",
+             "wave ms", "wall ms", "setup ms", "error", "MiB");
+  for (const ScanPoint& point : points) {
+    fmt::print("{:<55}{:>6.3g}{:>9.3g}{:>9.3g}{:>9.3g}{:>10.2e}{:>7.0f}\n", describe(point.plan),
+               point.times.near_ms, point.times.wave_ms, point.times.wall_ms, point.times.setup_ms,
+               point.error, point.bytes / (1 << 20));
   }
 }
 
@@ -42,6 +52,13 @@ void print_diffusion(const Diffusion& diffusion, bool has_hydrodynamics) {
 
 }  // namespace
 
+std::string as_size(double bytes) {
+  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB"};
+  std::size_t unit = 0;
+  for (bytes /= 1024; bytes >= 999.5 && unit + 1 < kUnits.size(); bytes /= 1024) ++unit;
+  return fmt::format("{:.3g} {}", bytes, kUnits[unit]);
+}
+
 void print_row(std::string_view label, std::string_view value) {
   fmt::print("{:<21} {}\n", label, value);
 }
@@ -55,8 +72,7 @@ void print_engine(const EngineReport& engine) {
     print_row("mobility error", fmt::format("{:.2e} (measured)", *engine.mobility_error));
   }
   if (engine.gpu_memory_bytes > 0) {
-    print_row("GPU memory",
-              fmt::format("{:.0f} MiB", static_cast<double>(engine.gpu_memory_bytes) / (1 << 20)));
+    print_row("GPU memory", as_size(static_cast<double>(engine.gpu_memory_bytes)));
   }
 }
 
@@ -69,6 +85,10 @@ void print_summary(const Summary& summary) {
     print_row("product", fmt::format("{:.3f} ms", *summary.ms_per_product));
   if (summary.diffusion) {
     print_diffusion(*summary.diffusion, summary.engine.mobility_error.has_value());
+  }
+  if (summary.scan) {
+    print_scan("product", summary.scan->product);
+    print_scan("block", summary.scan->block);
   }
 }
 

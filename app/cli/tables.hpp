@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "app/io/summary.hpp"
@@ -8,6 +9,8 @@
 namespace perrin {
 
 // Results on standard output, as a label and a value on each line.
+
+std::string as_size(double bytes);
 
 void print_row(std::string_view label, std::string_view value);
 void print_engine(const EngineReport& engine);

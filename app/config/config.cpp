@@ -150,6 +150,7 @@ SimulationSettings simulation_settings(const Config& config) {
   settings.compute = config.compute;
   settings.dt = config.run.dt;
   settings.seed = config.run.seed;
+  settings.expected_steps = config.run.steps;
   return settings;
 }
 

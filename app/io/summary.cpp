@@ -13,17 +13,40 @@ constexpr int kFormatVersion = 1;
 
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
-Json describe(const PlanReport& report) {
-  const EwaldPlan& plan = report.plan;
-  const std::optional<PhaseTimes>& times = report.times;
+Json describe(const EwaldPlan& plan, const std::optional<PhaseTimes>& times) {
   return {{"cutoff", plan.cutoff},
           {"shape", plan.shape},
           {"mesh", {plan.mesh.x, plan.mesh.y, plan.mesh.z}},
           {"order", plan.order},
           {"interpolation", choice_name(kInterpolationChoices, plan.interpolation)},
+          {"columns_at_once", plan.columns_at_once},
           {"near_ms", times ? Json(times->near_ms) : Json()},
           {"wave_ms", times ? Json(times->wave_ms) : Json()},
-          {"wall_ms", times ? Json(times->wall_ms) : Json()}};
+          {"wall_ms", times ? Json(times->wall_ms) : Json()},
+          {"setup_ms", times ? Json(times->setup_ms) : Json()}};
+}
+
+Json describe(const PlanReport& report) {
+  Json json = describe(report.plan, report.times);
+  json["trials"] = Json::array();
+  for (const PlanTrial& trial : report.trials)
+    json["trials"].push_back(describe(trial.plan, trial.times));
+  return json;
+}
+
+Json describe(const std::vector<ScanPoint>& points) {
+  Json list = Json::array();
+  for (const ScanPoint& point : points) {
+    Json json = describe(point.plan, point.times);
+    json["predicted_ms"] = point.predicted_ms;
+    for (int stage = 0; stage < kStageCount; ++stage) {
+      json["stages_ms"][std::string(kStageNames[stage])] = point.stages.ms[stage];
+    }
+    json["mobility_error"] = point.error;
+    json["memory_mib"] = point.bytes / (1 << 20);
+    list.push_back(json);
+  }
+  return list;
 }
 
 Json describe(const DiffusionCoefficient& coefficient) {
@@ -55,10 +78,15 @@ std::string to_json(const Summary& summary) {
   if (summary.ms_per_product) json["ms_per_product"] = *summary.ms_per_product;
   json["mobility_error"] = or_null(engine.mobility_error);
   json["gpu_memory_mib"] = static_cast<double>(engine.gpu_memory_bytes) / (1 << 20);
+  json["tuning_ms"] = engine.tuning_ms;
   json["plans"] = Json::object();
   if (engine.product) json["plans"]["product"] = describe(*engine.product);
   if (engine.block) json["plans"]["block"] = describe(*engine.block);
   if (summary.diffusion) json["diffusion"] = describe(*summary.diffusion);
+  if (summary.scan) {
+    json["scan"] = {{"product", describe(summary.scan->product)},
+                    {"block", describe(summary.scan->block)}};
+  }
   // A type name that is not UTF-8 must not cost a finished run its summary.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

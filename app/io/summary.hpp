@@ -7,6 +7,7 @@
 
 #include "app/analysis/diffusion.hpp"
 #include "core/mobility/report.hpp"
+#include "core/mobility/scan.hpp"
 
 namespace perrin {
 
@@ -19,6 +20,7 @@ struct Summary {
   std::optional<double> ms_per_product;  ///< of a benchmark
   EngineReport engine;
   std::optional<Diffusion> diffusion;  ///< of a run
+  std::optional<Scan> scan;
 };
 
 std::string to_json(const Summary& summary);

@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "core/device/machine.hpp"
+#include "core/dynamics/motion.hpp"
 #include "core/dynamics/system.hpp"
 #include "core/errors.hpp"
 #include "core/mobility/report.hpp"
@@ -15,16 +18,12 @@ namespace perrin {
 struct SimulationSettings {
   Fluid fluid;
   std::vector<Force> forces;
+  std::vector<Vec3d> given_forces;  ///< none, or a fixed one for each particle
   HydrodynamicSettings hydrodynamics;
   ComputeSettings compute;
   double dt = 0;
   std::uint64_t seed = 0;
-};
-
-/// Sums of single-step displacements over the particles of one type and over some steps.
-struct DisplacementSums {
-  Vec3d displacement{};
-  double squared = 0;
+  std::optional<std::uint64_t> expected_steps;  ///< a short run tunes less
 };
 
 /// Euler-Maruyama Brownian dynamics: x += M F dt + sqrt(2 kT dt) w, with w of covariance M.
@@ -39,6 +38,13 @@ class Simulation {
 
   /// Returns when the steps are done. Throws std::runtime_error if the run has blown up.
   void advance(std::uint64_t steps);
+  /// Call between windows.
+  void set_positions(std::span<const Vec3d> positions);
+
+  /// Whether the balancer is still trying plans.
+  [[nodiscard]] bool tuning() const;
+  /// Keeps the present plans and stops measuring their error, as a benchmark needs.
+  void freeze_plans();
 
   [[nodiscard]] std::uint64_t step() const;
   [[nodiscard]] std::vector<Vec3d> positions() const;
@@ -49,7 +55,7 @@ class Simulation {
   [[nodiscard]] EngineReport report() const;
 
  private:
-  class State;
+  struct State;
   std::unique_ptr<State> state_;
 };
 

@@ -11,7 +11,7 @@ namespace perrin {
 /// the single-sphere mobility 1 / (6 pi eta a). It shares no method with the mesh code.
 ///
 /// `forces` holds K columns as [K][N], and the result is [K][targets]. The rms error is below
-/// `accuracy` times the rms force, down to 1e-12; a looser accuracy is much cheaper.
+/// `accuracy` times the rms force, down to about 1e-11; a looser accuracy is much cheaper.
 std::vector<Vec3d> exact_velocities(const Box& box, double radius, std::span<const Vec3d> positions,
                                     std::span<const Vec3d> forces, std::span<const int> targets,
                                     double accuracy = 1e-12);

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "core/math/vec3.hpp"
 
 namespace perrin {
 
 enum class Precision { kSingle, kDouble };
+
+constexpr int bytes_of(Precision precision) { return precision == Precision::kSingle ? 4 : 8; }
 
 /// Whether B-spline weights are kept between uses or computed again each time.
 enum class Interpolation { kStored, kOnTheFly };
@@ -19,9 +22,13 @@ struct EwaldPlan {
   int order = 0;  ///< of the B-splines: 4, 6 or 8
   Interpolation interpolation = Interpolation::kStored;
   Precision precision = Precision::kSingle;
+  int columns_at_once = 16;  ///< of a block; fewer need less memory
 
   bool operator==(const EwaldPlan&) const = default;
 };
+
+/// In a few words, for messages.
+std::string describe(const EwaldPlan& plan);
 
 /// The parts of a plan that the user has fixed.
 struct PlanPins {

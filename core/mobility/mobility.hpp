@@ -7,44 +7,42 @@
 
 #include "core/device/machine.hpp"
 #include "core/errors.hpp"
-#include "core/math/box.hpp"
+#include "core/math/random.hpp"
 #include "core/mobility/report.hpp"
+#include "core/mobility/suspension.hpp"
 #include "core/settings.hpp"
 
 namespace perrin {
 
-/// Equal spheres in a periodic box.
-struct Suspension {
-  Box box;
-  double radius = 1;
-  double viscosity = Fluid{}.viscosity;
+/// What a Mobility will mostly be asked for. Anything else works too, but may be slower.
+struct MobilityUse {
+  int force_columns = 1;  ///< at once
+  int noise_columns = 0;
+  std::span<const Vec3d> typical_forces;  ///< one column, for which the tolerance must hold too
 };
 
-/// The periodic RPY mobility M on host arrays. K columns of N vectors are stored as [K][N].
+/// The periodic RPY mobility M of one configuration, on host arrays. K columns of N vectors are
+/// stored as [K][N].
 class Mobility {
  public:
-  /// Plans for these positions and measures the error. `columns` is how many will usually be asked
-  /// for at once. Throws SettingError if the settings cannot be met.
+  /// Plans and measures the error. Throws SettingError if the settings cannot be met.
   Mobility(const Machine& machine, const Suspension& suspension, std::span<const Vec3d> positions,
-           const HydrodynamicSettings& hydrodynamics, const ComputeSettings& compute, int columns,
-           const Notify& notify);
+           const HydrodynamicSettings& hydrodynamics, const ComputeSettings& compute,
+           const MobilityUse& use, const Notify& notify);
   ~Mobility();
   Mobility(const Mobility&) = delete;
   Mobility& operator=(const Mobility&) = delete;
 
-  void set_positions(std::span<const Vec3d> positions);
-
   /// M f, for each column of forces.
   [[nodiscard]] std::vector<Vec3d> apply(std::span<const Vec3d> forces);
 
-  /// Independent columns with zero mean and covariance M. Those of one seed are numbered, and
-  /// this returns `first` and the ones after it.
-  [[nodiscard]] std::vector<Vec3d> noise(int columns, std::uint64_t seed, std::uint64_t first = 0);
+  /// Independent columns with zero mean and covariance M.
+  [[nodiscard]] std::vector<Vec3d> noise(int columns, const NormalSource& source);
 
   [[nodiscard]] EngineReport report() const;
 
  private:
-  class State;
+  struct State;
   std::unique_ptr<State> state_;
 };
 

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <optional>
+#include <vector>
 
+#include "core/device/machine.hpp"
 #include "core/ewald/plan.hpp"
 #include "core/settings.hpp"
 
@@ -13,11 +15,19 @@ struct PhaseTimes {
   double near_ms = 0;
   double wave_ms = 0;
   double wall_ms = 0;
+  /// Sorting and searching, where many uses share them. Otherwise they are in the times above.
+  double setup_ms = 0;
+};
+
+struct PlanTrial {
+  EwaldPlan plan;
+  PhaseTimes times;
 };
 
 struct PlanReport {
   EwaldPlan plan;
   std::optional<PhaseTimes> times;  ///< absent if the plan was never used
+  std::vector<PlanTrial> trials;    ///< the balancer's path, in order
 };
 
 /// What the engine chose and measured. Without hydrodynamics there are no plans and no error.
@@ -26,8 +36,13 @@ struct EngineReport {
   Precision precision = Precision::kDouble;
   std::optional<double> mobility_error;  ///< measured against the exact sum
   std::size_t gpu_memory_bytes = 0;      ///< the peak, less an empty context
+  std::size_t host_memory_bytes = 0;     ///< the peak of the engine's own arrays
+  double tuning_ms = 0;                  ///< lost to choosing and trying plans, calibration apart
   std::optional<PlanReport> product;
   std::optional<PlanReport> block;
 };
+
+/// Fills in the peaks of the devices that the placement uses.
+EngineReport with_memory(EngineReport report, const Machine& machine);
 
 }  // namespace perrin

@@ -1,6 +1,6 @@
 #include "app/config/config.hpp"
 
-#include "tests/unit/config_test_support.hpp"
+#include "tests/support/input_files.hpp"
 
 namespace perrin {
 namespace {

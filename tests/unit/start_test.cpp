@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "app/start/initial_system.hpp"
-#include "tests/unit/config_test_support.hpp"
+#include "tests/support/input_files.hpp"
 
 namespace perrin {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "tests/unit/config_test_support.hpp"
+#include "tests/support/input_files.hpp"
 
 namespace perrin {
 namespace {

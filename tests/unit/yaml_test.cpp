@@ -3,7 +3,7 @@
 #include <random>
 
 #include "app/config/number.hpp"
-#include "tests/unit/config_test_support.hpp"
+#include "tests/support/input_files.hpp"
 
 namespace perrin {
 namespace {

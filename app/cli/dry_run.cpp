@@ -1,0 +1,101 @@
+#include "app/cli/dry_run.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "app/assemble.hpp"
+#include "app/cli/console.hpp"
+#include "app/cli/progress.hpp"
+#include "app/cli/tables.hpp"
+#include "app/start/initial_system.hpp"
+#include "core/device/stage_clock.hpp"
+#include "core/dynamics/advice.hpp"
+#include "core/mobility/suspension.hpp"
+
+namespace perrin {
+namespace {
+
+constexpr double kEnoughMs = 200;
+
+/// Always from the start, so that a time step that would blow the run up still gets its advice.
+double ms_per_step(Simulation& simulation, const System& system, std::uint64_t window) {
+  simulation.freeze_plans();
+  simulation.advance(window);
+  double ms = 0;
+  double steps = 0;
+  for (; ms < kEnoughMs && steps < 1000; steps += static_cast<double>(window)) {
+    simulation.set_positions(system.positions);
+    Stopwatch watch;
+    simulation.advance(window);
+    ms += watch.lap();
+  }
+  return ms / steps;
+}
+
+void print_disk(const Config& config, std::size_t particles) {
+  const std::uint64_t every = config.output.trajectory_every;
+  const std::uint64_t frames = every == 0 ? 0 : config.run.steps / every + 1;
+  // A frame also has its box, step and time, and a particle its species and radius.
+  const double bytes =
+      static_cast<double>(frames) * (static_cast<double>(particles * sizeof(Vec3d)) + 150) +
+      (frames > 0 ? 12.0 * static_cast<double>(particles) : 0);
+  print_row("disk", fmt::format("{} for {} frames", as_size(bytes), frames));
+}
+
+void advise_on_dt(const System& system, const SimulationSettings& settings) {
+  const auto relaxation = contact_time(system, settings);
+  if (!relaxation) {
+    const double radius = std::ranges::min(system.types, {}, &ParticleType::radius).radius;
+    const double diffusion = settings.fluid.kT * stokes_mobility(radius, settings.fluid.viscosity);
+    print_row("dt", fmt::format("{:g}: no pair force limits it, and a sphere diffuses {:.2g} radii "
+                                "in a step",
+                                settings.dt, std::sqrt(6 * diffusion * settings.dt) / radius));
+    return;
+  }
+  const double longest = kAccurateShareOfContact * *relaxation;
+  print_row("dt", fmt::format("{:g} is {}: overlaps relax in {:.2g}, so use {:.2g} or less",
+                              settings.dt, settings.dt <= 1.001 * longest ? "sound" : "too long",
+                              *relaxation, longest));
+}
+
+void advise_on_window(const System& system, const SimulationSettings& settings) {
+  if (settings.hydrodynamics.model == HydrodynamicModel::kNone) return;
+  const int window = settings.hydrodynamics.window;
+  const int longest = longest_sound_window(system.types.front().radius, settings);
+  print_row(
+      "window",
+      fmt::format("{} is {}: up to {} keeps diffusion within {} radii of the frozen "
+                  "positions",
+                  window, window <= longest ? "sound" : "too long", longest, kLongestFrozenMotion));
+}
+
+}  // namespace
+
+void dry_run(const Config& config) {
+  Console console;
+  const Machine machine =
+      assemble_machine(config.compute, CacheAccess::kReadOnly, console.notifier());
+  const System system = make_initial_system(config, console.notifier());
+  const SimulationSettings settings = simulation_settings(config);
+  Simulation simulation(machine, system, settings, console.notifier());
+  console.release_notes();
+
+  print_row("particles", std::to_string(system.positions.size()));
+  print_row("steps", std::to_string(config.run.steps));
+  advise_on_dt(system, settings);
+  advise_on_window(system, settings);
+  print_disk(config, system.positions.size());
+
+  const double step_ms = ms_per_step(simulation, system, settings.hydrodynamics.window);
+  const EngineReport engine = simulation.report();
+  print_engine(engine);
+  print_row("host memory", fmt::format("{} for the computation",
+                                       as_size(static_cast<double>(engine.host_memory_bytes))));
+  print_row(
+      "expected time",
+      fmt::format("{} at {:.3g} ms a step, before tuning",
+                  format_duration(step_ms / 1e3 * static_cast<double>(config.run.steps)), step_ms));
+}
+
+}  // namespace perrin

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "core/balance/cost_model.hpp"
+
+namespace perrin {
+
+struct StageSample {
+  StageTable loads;
+  StageTimes times;
+};
+
+/// For each stage, the rates, none negative, that give the least relative error.
+StageTable fit_rates(std::span<const StageSample> samples);
+
+/// The cost model's rates for this machine. Each half is timed once on each device, on small
+/// suspensions, and remembered under a name that changes when its speed could.
+class RateBook {
+ public:
+  using Pages = std::map<std::string, StageTable>;
+
+  explicit RateBook(Pages pages = {}) : pages_(std::move(pages)) {}
+  RateBook(const RateBook&) = delete;
+  RateBook& operator=(const RateBook&) = delete;
+  virtual ~RateBook() = default;
+
+  virtual StageTable rates(Halves halves, Precision precision);
+
+  /// The time spent calibrating so far.
+  [[nodiscard]] double spent_ms() const { return spent_ms_; }
+
+ protected:
+  /// Called after a calibration, with all that is known.
+  virtual void keep(const Pages& /*pages*/) {}
+
+ private:
+  Pages pages_;
+  double spent_ms_ = 0;
+};
+
+}  // namespace perrin

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/balance/crowding.hpp"
+#include "core/math/box.hpp"
+
+namespace perrin {
+
+/// What one use of an operator asks for.
+struct Duty {
+  int force_columns = 1;
+  int noise_columns = 0;
+  int uses_per_search = 1;  ///< uses between one set of positions and the next
+
+  [[nodiscard]] int columns() const {
+    return force_columns > noise_columns ? force_columns : noise_columns;
+  }
+};
+
+/// All that planning knows of a system.
+struct Workload {
+  Box box;
+  double radius;
+  int particles;
+  Crowding crowding;
+  double tolerance;
+  Duty duty;
+};
+
+}  // namespace perrin

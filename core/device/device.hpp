@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/device/memory.hpp"
+#include "core/dynamics/force_law.hpp"
+#include "core/dynamics/motion.hpp"
+#include "core/ewald/near_term.hpp"
+#include "core/ewald/row_layout.hpp"
+
+namespace perrin {
+
+class ForceField {
+ public:
+  ForceField() = default;
+  ForceField(const ForceField&) = delete;
+  ForceField& operator=(const ForceField&) = delete;
+  virtual ~ForceField() = default;
+
+  /// Adds the pair energy to `*energy`, on the device, unless that is null.
+  virtual void evaluate(ConstBlock positions, Block forces, double* energy) = 0;
+};
+
+/// `inner_products` and `mix` take blocks of up to this many columns.
+inline constexpr int kWidestMix = 8;
+
+/// All that the engine asks of a CPU or a GPU. Work runs in the order given, but may still be
+/// running when a call returns.
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  /// Tells apart devices, and thread counts, that differ in speed.
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  virtual Memory& memory() = 0;
+  /// Host memory that this device copies to and from at full speed, while the host works on.
+  virtual Memory& staging() = 0;
+  /// Either side may be in host memory.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void synchronize() = 0;
+
+  /// sum += term
+  virtual void add(Block sum, ConstBlock term) = 0;
+  virtual void fill_normal(const NormalSource& source, Block block) = 0;
+  /// a^T b, row by row. Waits for the result.
+  virtual std::vector<double> inner_products(ConstBlock a, ConstBlock b) = 0;
+  /// out = a weights, or out += a weights; `weights` has a row for each column of `a`.
+  virtual void mix(ConstBlock a, std::span<const double> weights, bool add, Block out) = 0;
+
+  virtual void to_rows(ConstBlock block, double scale, const RowLayout& layout, void* rows) = 0;
+  virtual void from_rows(const void* rows, const RowLayout& layout, Block block) = 0;
+
+  virtual void displace_freely(const FreeMotion& motion, Block displacement) = 0;
+  virtual void move(const Move& move) = 0;
+
+  /// Serves blocks that live on `owner`: this device or, if this is the host, any other.
+  virtual std::unique_ptr<NearTerm> make_near_term(const TermSpec& spec, Device& owner) = 0;
+  virtual std::unique_ptr<EwaldTerm> make_wave_term(const TermSpec& spec) = 0;
+  virtual std::unique_ptr<ForceField> make_force_field(const ForceLaw& law, int particles) = 0;
+
+  /// What those terms will hold, at most.
+  [[nodiscard]] virtual double near_bytes(const TermSpec& spec, const NearLoad& load) const = 0;
+  [[nodiscard]] virtual double wave_bytes(const TermSpec& spec) const = 0;
+
+  template <class T>
+  Buffer<T> upload(std::span<const T> values) {
+    Buffer<T> buffer(memory(), values.size());
+    if (values.empty()) return buffer;
+    copy(buffer.data(), values.data(), values.size_bytes());
+    synchronize();
+    return buffer;
+  }
+
+  template <class T>
+  std::vector<T> download(const T* values, std::size_t count) {
+    std::vector<T> result(count);
+    copy(result.data(), values, count * sizeof(T));
+    synchronize();
+    return result;
+  }
+};
+
+}  // namespace perrin

@@ -1,0 +1,77 @@
+#include "core/dynamics/benchmark.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/dynamics/stepper.hpp"
+#include "core/mobility/placement.hpp"
+
+namespace perrin {
+namespace {
+
+constexpr std::uint64_t kStepsBetweenResets = 32;
+
+SimulationSettings with_random_forces(SimulationSettings settings, std::size_t particles) {
+  const NormalSource source{settings.seed, RandomStream::kTuning};
+  settings.given_forces.resize(particles);
+  for (std::size_t i = 0; i < particles; ++i) {
+    settings.given_forces[i] = source.draw<float>(i).first_three().as<double>();
+  }
+  settings.expected_steps.reset();
+  return settings;
+}
+
+BenchmarkResult time_steps(const Machine& machine, const System& system,
+                           const SimulationSettings& settings, std::uint64_t steps,
+                           const Notify& notify) {
+  Simulation simulation(machine, system, settings, notify);
+  const std::uint64_t window = settings.hydrodynamics.window;
+  // Tuning may take thousands of steps, in which spheres without a repulsion would merge.
+  const auto warm_up = [&](std::uint64_t windows) {
+    simulation.advance(windows * window);
+    simulation.set_positions(system.positions);
+  };
+  while (simulation.tuning()) warm_up(std::max<std::uint64_t>(1, kStepsBetweenResets / window));
+  simulation.freeze_plans();
+  warm_up(2);
+
+  Stopwatch watch;
+  simulation.advance(steps);
+  return {watch.lap() / static_cast<double>(steps), std::nullopt, simulation.report()};
+}
+
+double time_products(const Machine& machine, const System& system, SimulationSettings settings,
+                     std::uint64_t products) {
+  settings.fluid.kT = 0;
+  settings.hydrodynamics.window = 1;
+  settings.forces.clear();
+  const Job job = job_of(system, settings);
+  const auto engine = place_engine(machine, job, system.positions, {}, [](const std::string&) {});
+  Rehearsal rehearsal(*engine, job, system.positions, settings.given_forces);
+  while (engine->tuning()) rehearsal.run(1);
+  engine->freeze_plans();
+  rehearsal.run(2);
+  return rehearsal.run(products);
+}
+
+}  // namespace
+
+BenchmarkResult run_benchmark(const Machine& machine, const System& system,
+                              SimulationSettings settings, std::uint64_t steps,
+                              const Notify& notify) {
+  settings = with_random_forces(std::move(settings), system.positions.size());
+  BenchmarkResult result = time_steps(machine, system, settings, steps, notify);
+  if (settings.hydrodynamics.model == HydrodynamicModel::kNone) return result;
+  settings.compute.placement = result.report.placement;
+  result.ms_per_product = time_products(machine, system, std::move(settings), steps);
+  return result;
+}
+
+Scan scan_benchmark(const Machine& machine, const System& system, SimulationSettings settings,
+                    Placement placement) {
+  const Job job = job_of(system, with_random_forces(std::move(settings), system.positions.size()));
+  return scan(Blueprint(machine, placement, job, crowding_of(job, system.positions)),
+              *probe_of(job, system.positions, {}));
+}
+
+}  // namespace perrin

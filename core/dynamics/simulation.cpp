@@ -1,0 +1,135 @@
+#include "core/dynamics/simulation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include "core/dynamics/advice.hpp"
+#include "core/dynamics/forces.hpp"
+#include "core/dynamics/stepper.hpp"
+
+namespace perrin {
+namespace {
+
+/// In radii. Steps like these leap over the pair forces that should have stopped them.
+constexpr double kWildStep = 10;
+
+}  // namespace
+
+struct Simulation::State {
+  State(const Machine& on_machine, const System& system, const SimulationSettings& settings,
+        const Notify& notify)
+      : machine(on_machine),
+        placement(settings.compute.placement),
+        stepper(make_stepper(machine, system, settings, notify)),
+        device(stepper->device()),
+        storage(device.upload<Vec3d>(system.positions)),
+        positions(as_block(storage, static_cast<int>(system.positions.size()))),
+        forces(device, system, settings.forces, settings.given_forces),
+        counts(system.types.size()),
+        seen_sums(system.types.size()),
+        sums(device.upload<DisplacementSums>(seen_sums)),
+        largest_radius(std::ranges::max(system.types, {}, &ParticleType::radius).radius) {
+    for (const int type : system.type_of) ++counts[type];
+  }
+
+  void take_step() {
+    const ConstBlock force = forces.at(positions);
+    const auto [first, second, unit] = stepper->displace(step, positions, force, forces.type_of());
+    device.move({positions, first, second, unit, forces.type_of(), static_cast<int>(counts.size()),
+                 sums.data()});
+    ++step;
+  }
+
+  /// Looks at the last `steps` steps, which it waits for.
+  void check_motion(std::uint64_t steps) {
+    const auto before = std::exchange(seen_sums, device.download(sums.data(), sums.size()));
+    for (std::size_t type = 0; type < counts.size(); ++type) {
+      if (counts[type] == 0) continue;
+      const auto moves = static_cast<double>(counts[type] * steps);
+      const Vec3d mean = 1 / moves * (seen_sums[type].displacement - before[type].displacement);
+      const double variance =
+          (seen_sums[type].squared - before[type].squared) / moves - dot(mean, mean);
+      const bool wild =
+          forces.between_pairs() && variance > std::pow(kWildStep * largest_radius, 2);
+      if (std::isfinite(variance) && !wild) continue;
+      throw std::runtime_error(fmt::format(
+          "the run has blown up by step {}: {}. Lower run.dt, or weaken the forces", step,
+          wild ? fmt::format("particles move {:.2g} radii in a step",
+                             std::sqrt(variance) / largest_radius)
+               : "some positions are not finite"));
+    }
+  }
+
+  Machine machine;
+  std::optional<Placement> placement;
+  std::unique_ptr<Stepper> stepper;
+  Device& device;
+  Buffer<Vec3d> storage;
+  Block positions;
+  Forces forces;
+  std::vector<std::uint64_t> counts;  ///< by type
+  std::vector<DisplacementSums> seen_sums;
+  Buffer<DisplacementSums> sums;
+  double largest_radius;
+  std::uint64_t step = 0;
+};
+
+Simulation::Simulation(const Machine& machine, const System& system,
+                       const SimulationSettings& settings, const Notify& notify)
+    : state_(std::make_unique<State>(machine, system, settings, notify)) {
+  if (const auto relaxation = contact_time(system, settings);
+      relaxation && settings.dt > *relaxation) {
+    notify(
+        fmt::format("warning: a step is longer than the {:.2g} in which an overlap relaxes, so "
+                    "collisions will overshoot; lower run.dt to {:.2g} or less",
+                    *relaxation, kAccurateShareOfContact * *relaxation));
+  }
+}
+
+Simulation::~Simulation() = default;
+
+void Simulation::advance(std::uint64_t steps) {
+  for (std::uint64_t i = 0; i < steps; ++i) state_->take_step();
+  if (steps > 0) state_->check_motion(steps);
+}
+
+void Simulation::set_positions(std::span<const Vec3d> positions) {
+  if (positions.size() != state_->positions.size()) {
+    throw std::invalid_argument("there must be one position for each particle");
+  }
+  state_->device.copy(state_->positions.data, positions.data(), positions.size_bytes());
+  state_->device.synchronize();
+}
+
+bool Simulation::tuning() const {
+  const Engine* engine = state_->stepper->engine();
+  return engine != nullptr && engine->tuning();
+}
+
+void Simulation::freeze_plans() {
+  if (Engine* engine = state_->stepper->engine()) engine->freeze_plans();
+}
+
+std::uint64_t Simulation::step() const { return state_->step; }
+
+std::vector<Vec3d> Simulation::positions() const {
+  return state_->device.download(state_->positions.data, state_->positions.size());
+}
+
+double Simulation::potential_energy() { return state_->forces.pair_energy(state_->positions); }
+
+std::vector<DisplacementSums> Simulation::displacement_sums() const { return state_->seen_sums; }
+
+EngineReport Simulation::report() const {
+  if (const Engine* engine = state_->stepper->engine()) return engine->report();
+  const bool on_host = &state_->device == state_->machine.host.get();
+  EngineReport report;
+  report.placement = state_->placement.value_or(on_host ? Placement::kCpu : Placement::kGpu);
+  return with_memory(report, state_->machine);
+}
+
+}  // namespace perrin

@@ -1,0 +1,170 @@
+#include "core/dynamics/stepper.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/dynamics/advice.hpp"
+#include "core/dynamics/forces.hpp"
+#include "core/mobility/placement.hpp"
+
+namespace perrin {
+namespace {
+
+constexpr std::uint64_t kUsualSteps = 10000;
+/// Below this, a step without hydrodynamics is over before a GPU has been told of it.
+constexpr std::size_t kFewestParticlesForGpu = 1000;
+
+/// Each sphere has its Stokes drag alone.
+class FreeStepper final : public Stepper {
+ public:
+  FreeStepper(Device& device, const System& system, const SimulationSettings& settings)
+      : device_(device),
+        kT_(settings.fluid.kT),
+        seed_(settings.seed),
+        mobility_dt_(device.upload<double>(mobilities(system, settings))),
+        displacement_(device.memory()) {}
+
+  [[nodiscard]] Device& device() const override { return device_; }
+
+  Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
+                         const int* type_of) override {
+    const Block displacement = as_block(displacement_, positions.particles);
+    device_.displace_freely(
+        {forces, type_of, mobility_dt_.data(), kT_, {seed_, RandomStream::kBrownian, step}},
+        displacement);
+    return {displacement, {}};
+  }
+
+ private:
+  static std::vector<double> mobilities(const System& system, const SimulationSettings& settings) {
+    std::vector<double> by_type;
+    for (const ParticleType& type : system.types) {
+      by_type.push_back(settings.dt * stokes_mobility(type.radius, settings.fluid.viscosity));
+    }
+    return by_type;
+  }
+
+  Device& device_;
+  double kT_;
+  std::uint64_t seed_;
+  Buffer<double> mobility_dt_;
+  Buffer<Vec3d> displacement_;
+};
+
+/// M F dt + sqrt(2 kT dt M) z, with M frozen for a window. The engine works in radii, so that
+/// single precision sees the same numbers whatever the user's units.
+class CoupledStepper final : public Stepper {
+ public:
+  CoupledStepper(const Machine& machine, const System& system, const SimulationSettings& settings,
+                 Notify notify)
+      : job_(job_of(system, settings)),
+        notify_(std::move(notify)),
+        seed_(settings.seed),
+        engine_(place_engine(machine, job_, system.positions,
+                             initial_forces(machine, system, settings), notify_)),
+        drift_(device().memory()),
+        noise_(device().memory()) {
+    const double radius = job_.suspension.radius;
+    const double mobility_dt = settings.dt * stokes_mobility(radius, settings.fluid.viscosity);
+    force_scale_ = mobility_dt / radius;
+    noise_scale_ = std::sqrt(2 * settings.fluid.kT * mobility_dt) / radius;
+  }
+
+  [[nodiscard]] Device& device() const override { return engine_->device(); }
+  [[nodiscard]] Engine* engine() const override { return engine_.get(); }
+
+  Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
+                         const int* /*type_of*/) override {
+    const auto column = static_cast<int>(step % job_.hydrodynamics.window);
+    const Block noise = as_block(noise_, job_.particles, job_.noise_columns);
+    const ConstBlock fused =
+        job_.together && !noise.empty() ? std::exchange(forces, {}) : ConstBlock{};
+    if (column == 0) {
+      watch_motion(step, positions);
+      engine_->set_positions(positions, fused.empty() ? forces : fused);
+      const NormalSource source{seed_, RandomStream::kBrownian, step};
+      if (!noise.empty()) engine_->apply({fused, force_scale_, source, noise_scale_, noise});
+    }
+    Block drift;
+    if (!forces.empty()) {
+      drift = as_block(drift_, job_.particles);
+      engine_->apply({forces, force_scale_, std::nullopt, 1, drift});
+    }
+    return {drift, noise.slice(column), job_.suspension.radius};
+  }
+
+ private:
+  /// Follows the windows numbered 0, 3, 15, 63 and so on, until one goes too far.
+  void watch_motion(std::uint64_t step, ConstBlock positions) {
+    const int window = job_.hydrodynamics.window;
+    if (window == 1 || (window_start_.empty() && step / window != watched_window_)) return;
+    std::vector<Vec3d> now = device().download(positions.data, positions.size());
+    if (window_start_.empty()) {
+      window_start_ = std::move(now);
+      return;
+    }
+    const double motion =
+        relative_motion(std::exchange(window_start_, {}), now) / job_.suspension.radius;
+    watched_window_ = 4 * watched_window_ + 3;
+    if (motion <= kLongestFrozenMotion) return;
+    watched_window_ = 0;
+    notify_(fmt::format(
+        "warning: particles move {:.2g} radii among each other in a window, so its frozen mobility "
+        "is poor; lower hydrodynamics.window to {} or less",
+        motion,
+        std::max(1, static_cast<int>(window * std::pow(kLongestFrozenMotion / motion, 2)))));
+  }
+
+  Job job_;
+  Notify notify_;
+  std::uint64_t seed_;
+  std::unique_ptr<Engine> engine_;
+  double force_scale_ = 0;
+  double noise_scale_ = 0;
+  Buffer<Vec3d> drift_;
+  Buffer<Vec3d> noise_;
+  std::uint64_t watched_window_ = 0;
+  std::vector<Vec3d> window_start_;
+};
+
+}  // namespace
+
+Job job_of(const System& system, const SimulationSettings& settings) {
+  const int window = settings.hydrodynamics.window;
+  Job job{{system.box, system.types.front().radius, settings.fluid.viscosity},
+          static_cast<int>(system.positions.size()),
+          settings.hydrodynamics,
+          settings.compute};
+  job.force_columns = settings.forces.empty() && settings.given_forces.empty() ? 0 : 1;
+  job.noise_columns = settings.fluid.kT > 0 ? window : 0;
+  job.together = window == 1;
+  job.windows = static_cast<double>(settings.expected_steps.value_or(kUsualSteps)) / window;
+  // The positions, the drift and the noise.
+  job.callers_bytes = (2.0 + job.noise_columns) * sizeof(Vec3d) * job.particles +
+                      Forces::bytes_for(system, settings.forces, settings.given_forces);
+  return job;
+}
+
+std::vector<Vec3d> initial_forces(const Machine& machine, const System& system,
+                                  const SimulationSettings& settings) {
+  Forces forces(*machine.host, system, settings.forces, settings.given_forces);
+  const ConstBlock found =
+      forces.at({system.positions.data(), static_cast<int>(system.positions.size()), 1});
+  return found.empty() ? std::vector<Vec3d>{} : std::vector(found.data, found.data + found.size());
+}
+
+std::unique_ptr<Stepper> make_stepper(const Machine& machine, const System& system,
+                                      const SimulationSettings& settings, const Notify& notify) {
+  if (settings.hydrodynamics.model == HydrodynamicModel::kRpy) {
+    return std::make_unique<CoupledStepper>(machine, system, settings, notify);
+  }
+  const bool worth_a_gpu = machine.accelerator && system.positions.size() >= kFewestParticlesForGpu;
+  const Placement placement =
+      settings.compute.placement.value_or(worth_a_gpu ? Placement::kGpu : Placement::kCpu);
+  return std::make_unique<FreeStepper>(*halves_of(machine, placement).wave, system, settings);
+}
+
+}  // namespace perrin

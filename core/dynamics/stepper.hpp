@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/dynamics/simulation.hpp"
+#include "core/mobility/engine.hpp"
+
+namespace perrin {
+
+/// Turns forces into one step's displacements, under one model of the fluid.
+class Stepper {
+ public:
+  /// The step is unit (first + second). Either part may be empty.
+  struct Displacements {
+    ConstBlock first, second;
+    double unit = 1;
+  };
+
+  Stepper() = default;
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
+  virtual ~Stepper() = default;
+
+  /// The one that holds the particles.
+  [[nodiscard]] virtual Device& device() const = 0;
+  virtual Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
+                                 const int* type_of) = 0;
+
+  /// Null without hydrodynamics.
+  [[nodiscard]] virtual Engine* engine() const { return nullptr; }
+};
+
+/// The stepper for the settings' model. Throws SettingError if the settings cannot be met.
+std::unique_ptr<Stepper> make_stepper(const Machine& machine, const System& system,
+                                      const SimulationSettings& settings, const Notify& notify);
+
+/// What a simulation with hydrodynamics asks of the mobility.
+Job job_of(const System& system, const SimulationSettings& settings);
+
+/// The forces at the system's own positions; empty if there are none.
+std::vector<Vec3d> initial_forces(const Machine& machine, const System& system,
+                                  const SimulationSettings& settings);
+
+}  // namespace perrin

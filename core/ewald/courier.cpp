@@ -1,0 +1,69 @@
+#include "core/ewald/courier.hpp"
+
+namespace perrin {
+namespace {
+
+std::size_t bytes_in(const RowLayout& layout, int particles) {
+  return layout.row_size() * particles * bytes_of(layout.precision);
+}
+
+}  // namespace
+
+Courier::Courier(Device& host, Device& owner, StageClock& clock)
+    : owner_(owner),
+      clock_(clock),
+      remote_(&host != &owner),
+      fetched_(owner.staging()),
+      owners_row_of_(owner.memory()),
+      owners_rows_(owner.memory()) {}
+
+ConstBlock Courier::fetch(ConstBlock positions) {
+  if (!remote_) return positions;
+  const Block fetched = as_block(fetched_, positions.particles);
+  owner_.copy(fetched.data, positions.data, positions.bytes());
+  settle();
+  return fetched;
+}
+
+void Courier::set_order(const int* row_of, int particles) {
+  row_of_ = row_of;
+  if (!remote_) return;
+  owners_row_of_.reserve(particles);
+  owner_.copy(owners_row_of_.data(), row_of, particles * sizeof(int));
+  row_of_ = owners_row_of_.data();
+  clock_.finished(Stage::kTransfer);
+}
+
+void Courier::load(ConstBlock block, double scale, Precision precision, int width, void* rows) {
+  const RowLayout layout{precision, width, row_of_};
+  if (!remote_) {
+    owner_.to_rows(block, scale, layout, rows);
+    clock_.finished(Stage::kNearVectors);
+    return;
+  }
+  owners_rows_.reserve(bytes_in(layout, block.particles));
+  owner_.to_rows(block, scale, layout, owners_rows_.data());
+  owner_.copy(rows, owners_rows_.data(), bytes_in(layout, block.particles));
+  settle();
+}
+
+void Courier::store(const void* rows, Precision precision, int width, Block block) {
+  const RowLayout layout{precision, width, row_of_};
+  if (!remote_) {
+    owner_.from_rows(rows, layout, block);
+    clock_.finished(Stage::kNearVectors);
+    return;
+  }
+  owners_rows_.reserve(bytes_in(layout, block.particles));
+  owner_.copy(owners_rows_.data(), rows, bytes_in(layout, block.particles));
+  owner_.from_rows(owners_rows_.data(), layout, block);
+  if (clock_.enabled()) settle();
+}
+
+void Courier::settle() {
+  if (!remote_) return;
+  owner_.synchronize();
+  clock_.finished(Stage::kTransfer);
+}
+
+}  // namespace perrin

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/device/device.hpp"
+
+namespace perrin {
+
+/// Carries blocks between the device that owns them and the host's near half. The owner does the
+/// reordering and rounding: a GPU is far quicker at it, and half as many bytes cross the bus.
+class Courier {
+ public:
+  Courier(Device& host, Device& owner, StageClock& clock);
+
+  /// Where the rows that are loaded and stored should live.
+  Memory& memory() { return owner_.staging(); }
+
+  /// The positions, in host memory.
+  ConstBlock fetch(ConstBlock positions);
+  /// The array must last until the next call.
+  void set_order(const int* row_of, int particles);
+
+  void load(ConstBlock block, double scale, Precision precision, int width, void* rows);
+  /// May return before `rows` has been read; `settle` waits for that.
+  void store(const void* rows, Precision precision, int width, Block block);
+  void settle();
+
+ private:
+  Device& owner_;
+  StageClock& clock_;
+  bool remote_;
+  const int* row_of_ = nullptr;
+  Buffer<Vec3d> fetched_;
+  Buffer<int> owners_row_of_;
+  Buffer<std::byte> owners_rows_;
+};
+
+}  // namespace perrin

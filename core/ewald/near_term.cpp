@@ -1,0 +1,27 @@
+#include "core/ewald/near_term.hpp"
+
+namespace perrin {
+
+void NearTerm::start(const Request& request) {
+  for (int done = 0; done < request.result.columns;) {
+    const int count = begin_group(request.result.columns - done);
+    const Request group = request.slice(done, count);
+    if (!group.forces.empty()) multiply(group.forces, group.force_scale);
+
+    std::vector<std::vector<double>> weights;
+    if (group.noise) {
+      draw(*group.noise);
+      const auto by_column = root_.solve(*this);
+      for (int column = 0; column < count; ++column) {
+        for (std::size_t j = 0; j < by_column[column].size(); ++j) {
+          if (j == weights.size()) weights.emplace_back(count);
+          weights[j][column] = group.noise_scale * by_column[column][j];
+        }
+      }
+    }
+    finish_group(!group.forces.empty(), weights, group.result);
+    done += count;
+  }
+}
+
+}  // namespace perrin

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <numbers>
+#include <vector>
+
+#include "core/ewald/term.hpp"
+#include "core/krylov/lanczos.hpp"
+
+namespace perrin {
+
+/// A row's pairs at this number density, the particle itself included. Lengths are in radii.
+inline double mean_row(double cutoff, double density) {
+  return 1 + density * 4 / 3 * std::numbers::pi * cutoff * cutoff * cutoff;
+}
+
+/// What decides a near term's memory, besides its plan.
+struct NearLoad {
+  double row;   ///< pairs of the mean particle
+  int columns;  ///< asked for at once
+  int vectors;  ///< of those columns: the Lanczos basis, and the drift
+};
+
+/// The near half, less the loops that each device writes for itself. A device keeps its vectors
+/// in its own order, layout and precision, and works on a group of columns at a time, so that it
+/// handles each pair once for all of them.
+class NearTerm : public EwaldTerm, private KrylovSpace {
+ public:
+  explicit NearTerm(const TermSpec& spec) : root_(spec.noise_tolerance) {}
+
+  void start(const Request& request) final;
+
+  /// The products that the last noise took.
+  [[nodiscard]] int lanczos_steps() const { return root_.steps(); }
+
+ protected:
+  /// Prepares for the next group, and returns how many of the `remaining` columns it takes.
+  virtual int begin_group(int remaining) = 0;
+  /// Keeps M (scale forces) as the group's drift.
+  virtual void multiply(ConstBlock forces, double scale) = 0;
+  /// Fills q_0 with normal numbers, by particle id.
+  virtual void draw(const NormalSource& source) = 0;
+  /// result = drift, if `with_drift`, + Sum_j weights[j][column] q_j
+  virtual void finish_group(bool with_drift, const std::vector<std::vector<double>>& weights,
+                            Block result) = 0;
+
+ private:
+  LanczosRoot root_;
+};
+
+}  // namespace perrin

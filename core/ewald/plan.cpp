@@ -1,0 +1,13 @@
+#include "core/ewald/plan.hpp"
+
+#include <fmt/core.h>
+
+namespace perrin {
+
+std::string describe(const EwaldPlan& plan) {
+  return fmt::format("cutoff {:.3g}, mesh {}x{}x{}, order {}{}", plan.cutoff, plan.mesh.x,
+                     plan.mesh.y, plan.mesh.z, plan.order,
+                     plan.interpolation == Interpolation::kStored ? ", stored weights" : "");
+}
+
+}  // namespace perrin

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/device/block.hpp"
+#include "core/device/stage_clock.hpp"
+#include "core/ewald/plan.hpp"
+#include "core/math/box.hpp"
+#include "core/math/random.hpp"
+
+namespace perrin {
+
+/// A plan applied to a system, with lengths in radii.
+struct TermSpec {
+  Box box;
+  Basis<double> to_fraction;  ///< projects a position, in the user's unit, onto the box
+  int particles;
+  double cutoff;
+  double shape;
+  Vec3i mesh;
+  int order;
+  Interpolation interpolation;
+  Precision precision;
+  int columns_at_once;
+  double noise_tolerance;  ///< on the covariance that Lanczos gives
+
+  static TermSpec of(const Box& box, double radius, int particles, const EwaldPlan& plan,
+                     double noise_tolerance) {
+    return {box.scaled(1 / radius),
+            box.reciprocal(),
+            particles,
+            plan.cutoff / radius,
+            plan.shape,
+            plan.mesh,
+            plan.order,
+            plan.interpolation,
+            plan.precision,
+            plan.columns_at_once,
+            noise_tolerance};
+  }
+};
+
+/// result = force_scale M forces + noise_scale sqrt(M) z, column by column. M is in units of the
+/// single-sphere mobility. One of the two parts may be absent.
+struct Request {
+  ConstBlock forces;
+  double force_scale = 1;
+  std::optional<NormalSource> noise;
+  double noise_scale = 1;
+  Block result;
+
+  [[nodiscard]] Request slice(int first, int count = 1) const {
+    return {forces.slice(first, count), force_scale,
+            noise ? std::optional(noise->skipping(first)) : std::nullopt, noise_scale,
+            result.slice(first, count)};
+  }
+};
+
+/// The near or the wave half of the mobility, on one device. A GPU's term queues its work and
+/// returns, so starting it first lets the two halves run at the same time.
+class EwaldTerm {
+ public:
+  EwaldTerm() = default;
+  EwaldTerm(const EwaldTerm&) = delete;
+  EwaldTerm& operator=(const EwaldTerm&) = delete;
+  virtual ~EwaldTerm() = default;
+
+  /// The positions must stay as they are until the next `wait`.
+  virtual void set_positions(ConstBlock positions) = 0;
+  virtual void start(const Request& request) = 0;
+  /// Whatever the device is given after this sees the result.
+  virtual void wait() = 0;
+
+  virtual StageClock& clock() = 0;
+};
+
+template <class Base, template <class Real> class Term, class... Arguments>
+std::unique_ptr<Base> make_in_precision(const TermSpec& spec, Arguments&... arguments) {
+  if (spec.precision == Precision::kSingle)
+    return std::make_unique<Term<float>>(spec, arguments...);
+  return std::make_unique<Term<double>>(spec, arguments...);
+}
+
+}  // namespace perrin

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/math/box.hpp"
+
+namespace perrin {
+
+/// Cells for finding all pairs within a range, periodic images included. Particles are sorted by
+/// cell, with z running fastest, and `starts[c]` is the first one of cell c.
+struct CellGrid {
+  Vec3i cells;
+  Vec3i reach;  ///< how many cells away a neighbour can be; above 1 only in a thin box
+
+  /// The finest grid for `range` with at most `most_cells` cells.
+  static CellGrid covering(const Box& box, double range, double most_cells);
+
+  [[nodiscard]] PERRIN_PORTABLE int count() const { return cells.x * cells.y * cells.z; }
+  [[nodiscard]] PERRIN_PORTABLE int index(Vec3i cell) const {
+    return (cell.x * cells.y + cell.y) * cells.z + cell.z;
+  }
+  /// Whether a neighbour is always the nearest image, and is met only once.
+  [[nodiscard]] PERRIN_PORTABLE bool nearest_image_suffices() const {
+    return cells.x >= 3 && cells.y >= 3 && cells.z >= 3;
+  }
+
+  /// Calls visit(begin, end, image) for runs of sorted particles that cover the surroundings of
+  /// `cell`. `image` is the lattice translation to add to them.
+  template <class Visit>
+  PERRIN_PORTABLE void for_each_run(Vec3i cell, const int* starts, Visit visit) const {
+    const Wrapped first_z = wrap(cell.z - reach.z, cells.z);
+    for (int i = cell.x - reach.x; i <= cell.x + reach.x; ++i) {
+      const Wrapped x = wrap(i, cells.x);
+      for (int j = cell.y - reach.y; j <= cell.y + reach.y; ++j) {
+        const Wrapped y = wrap(j, cells.y);
+        const int* row = starts + index({x.cell, y.cell, 0});
+        Wrapped z = first_z;
+        for (int left = 2 * reach.z + 1; left > 0; z = {0, z.image + 1}) {
+          const int taken = left < cells.z - z.cell ? left : cells.z - z.cell;
+          visit(row[z.cell], row[z.cell + taken], Vec3i{x.image, y.image, z.image});
+          left -= taken;
+        }
+      }
+    }
+  }
+
+ private:
+  struct Wrapped {
+    int cell, image;
+  };
+
+  static PERRIN_PORTABLE Wrapped wrap(int cell, int cells) {
+    if (cell >= 0 && cell < cells) return {cell, 0};
+    const int image = cell < 0 ? -1 - (-1 - cell) / cells : cell / cells;
+    return {cell - image * cells, image};
+  }
+};
+
+}  // namespace perrin

@@ -1,0 +1,136 @@
+#include "core/mobility/blueprint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+
+namespace perrin {
+namespace {
+
+/// Of a device's free memory. The rest is for its driver or its operating system.
+constexpr double kUsableShare = 0.9;
+
+double free_bytes(Memory& memory) {
+  return kUsableShare * static_cast<double>(memory.capacity() - memory.in_use());
+}
+
+/// The whole mobility's largest eigenvalue grows as the square of the box.
+int expected_block_lanczos_steps(const Job& job) {
+  const Box box = job.suspension.box.scaled(1 / job.suspension.radius);
+  const double largest =
+      2 + 0.16 * job.particles / box.volume() * dot(box.lengths(), box.lengths());
+  return static_cast<int>(4 - std::log10(job.hydrodynamics.tolerance) * std::sqrt(largest));
+}
+
+double least_ms(const Planner& planner) {
+  const int uses = planner.workload().duty.uses_per_search;
+  double least = HUGE_VAL;
+  for (const Option& option : planner.menu().options) {
+    least = std::min(least, uses * option.predicted.wall_ms + option.predicted.setup_ms);
+  }
+  return least;
+}
+
+std::string in_mebibytes(double bytes) {
+  return fmt::format("{:.0f} MiB", std::ceil(bytes / kMebibyte));
+}
+
+[[noreturn]] void refuse(const Job& job, double room, double missing) {
+  const bool capped =
+      job.compute.memory_bytes && room >= static_cast<double>(*job.compute.memory_bytes);
+  if (std::isinf(missing)) {
+    throw SettingError("compute.placement",
+                       "the near half does not fit in the host's memory; use fewer particles");
+  }
+  throw SettingError(
+      "compute.memory",
+      fmt::format("the smallest plan needs {}, {}; {}about {:.2g} particles would fit{}",
+                  in_mebibytes(room + missing),
+                  capped ? "which is more than this" : "and the device has " + in_mebibytes(room),
+                  capped ? "allow that much. Otherwise " : "",
+                  0.95 * job.particles * room / (room + missing),
+                  job.hydrodynamics.window > 1 ? ", or more with a shorter window" : ""));
+}
+
+}  // namespace
+
+Halves halves_of(const Machine& machine, Placement placement) {
+  return {placement == Placement::kGpu ? machine.accelerator.get() : machine.host.get(),
+          placement == Placement::kCpu ? machine.host.get() : machine.accelerator.get()};
+}
+
+Blueprint::Blueprint(const Machine& on_machine, Placement in_placement, const Job& for_job,
+                     const Crowding& crowding)
+    : machine(on_machine),
+      placement(in_placement),
+      job(for_job),
+      halves(halves_of(machine, placement)) {
+  const double room = std::min(free_bytes(halves.wave->memory()),
+                               static_cast<double>(job.compute.memory_bytes.value_or(-1)));
+  const bool by_lanczos = job.hydrodynamics.sampler == Sampler::kLanczos;
+  lanczos_width = by_lanczos ? std::clamp(job.noise_columns, 1, kWidestMix) : 1;
+  for (;; lanczos_width /= 2) {
+    make_planners(crowding);
+    const double missing = share_memory(room);
+    if (missing <= 0) return;
+    if (lanczos_width == 1) refuse(job, room, missing);
+  }
+}
+
+void Blueprint::make_planners(const Crowding& crowding) {
+  const ComputeSettings& compute = job.compute;
+  const auto planner = [&](Duty duty, const PlanPins& pins) {
+    return Planner(halves,
+                   {job.suspension.box, job.suspension.radius, job.particles, crowding,
+                    job.hydrodynamics.tolerance, duty},
+                   pins, compute.precision, *machine.rates);
+  };
+  const bool by_lanczos = job.hydrodynamics.sampler == Sampler::kLanczos;
+  if (job.noise_columns > 0 && job.together && !by_lanczos &&
+      compute.product_pins == compute.block_pins) {
+    product = planner({job.force_columns, job.noise_columns}, compute.product_pins);
+    return;
+  }
+  if (job.noise_columns > 0) {
+    const int groups = (job.noise_columns + lanczos_width - 1) / lanczos_width;
+    block = planner(by_lanczos ? Duty{lanczos_width, 0, groups * expected_block_lanczos_steps(job)}
+                               : Duty{0, job.noise_columns},
+                    compute.block_pins);
+  }
+  // A pin is never ignored, even if there is nothing to multiply.
+  if (job.force_columns > 0 || !block ||
+      (compute.product_pins != compute.block_pins && compute.product_pins != PlanPins{})) {
+    product = planner({std::max(1, job.force_columns), 0, job.hydrodynamics.window},
+                      compute.product_pins);
+  }
+}
+
+double Blueprint::fixed_bytes() const {
+  int vectors = job.together && block ? 1 : 0;  // for noise that is drawn apart from its drift
+  if (block && job.hydrodynamics.sampler == Sampler::kLanczos) {
+    vectors += lanczos_width * (expected_block_lanczos_steps(job) + 2);
+  }
+  return job.callers_bytes + ErrorProbe::bytes_for(job.particles) +
+         1.0 * sizeof(Vec3d) * vectors * job.particles;
+}
+
+double Blueprint::share_memory(double room) {
+  const double on_host = free_bytes(halves.near->memory()) / (product && block ? 2 : 1);
+  const double for_product = product ? product->least_bytes(on_host) : 0;
+  const double for_block = block ? block->least_bytes(on_host) : 0;
+  const double left = room - fixed_bytes();
+  const double stretch = left / (for_product + for_block);
+  if (product) product->set_room({stretch * for_product, on_host});
+  if (block) block->set_room({stretch * for_block, on_host});
+  return for_product + for_block - left;
+}
+
+double Blueprint::window_ms() const {
+  const MemoryCap cap(halves.wave->memory(), job.compute.memory_bytes);  // calibration obeys it too
+  return (product ? least_ms(*product) : 0) + (block ? least_ms(*block) : 0);
+}
+
+}  // namespace perrin

@@ -1,0 +1,155 @@
+#include "core/mobility/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace perrin {
+namespace {
+
+/// What trials may lose: two seconds, but no more than a quarter of a short job and no less than a
+/// hundredth of a long one. A job that is over in a moment gets none.
+double tuning_budget_ms(const Blueprint& blueprint) {
+  const double job_ms = blueprint.job.windows * blueprint.window_ms();
+  if (job_ms < 500 || blueprint.job.windows < 10) return 0;
+  return std::max(job_ms / 100, std::min(2000.0, job_ms / 4));
+}
+
+}  // namespace
+
+Engine::Engine(Blueprint blueprint, std::shared_ptr<const ErrorProbe> probe, Notify notify,
+               double spent_ms)
+    : blueprint_(std::move(blueprint)),
+      cap_(device().memory(), blueprint_.job.compute.memory_bytes),
+      probe_(std::move(probe)),
+      notify_(std::move(notify)),
+      spent_ms_(spent_ms),
+      noise_apart_(device().memory()) {
+  start_phases();
+  watch_.lap();
+}
+
+void Engine::start_phases() {
+  const int phases = blueprint_.product && blueprint_.block ? 2 : 1;
+  const double budget_ms = frozen_ ? 0 : tuning_budget_ms(blueprint_) / phases;
+  blueprint_.halves.near->memory().reset_peak();
+  device().memory().reset_peak();
+
+  Stopwatch watch;
+  if (blueprint_.product) {
+    const bool whole_step = blueprint_.product->workload().duty.noise_columns > 0;
+    product_.emplace(whole_step ? "step" : "product", *blueprint_.product, probe_, budget_ms,
+                     notify_);
+  }
+  if (blueprint_.block) block_.emplace("block", *blueprint_.block, probe_, budget_ms, notify_);
+  const HydrodynamicSettings& settings = blueprint_.job.hydrodynamics;
+  if (settings.sampler == Sampler::kLanczos) {
+    whole_root_.emplace(device(), blueprint_.lanczos_width, settings.tolerance);
+  }
+  spent_ms_ += watch.lap();
+}
+
+void Engine::set_positions(ConstBlock positions, ConstBlock forces) {
+  const double window_ms = watch_.lap();
+  run_ms_ += window_ms;
+  if (!frozen_ && surveys_.is_due(steps_, run_ms_)) inspect(positions, forces);
+  steps_ += blueprint_.job.hydrodynamics.window;
+  positions_ = positions;
+  const double share_ms = window_ms / (product_ && block_ ? 2 : 1);
+  for_each_phase(*this, [&](Phase& phase) { phase.set_positions(positions, share_ms); });
+}
+
+void Engine::inspect(ConstBlock positions, ConstBlock forces) {
+  device().synchronize();
+  Stopwatch watch;
+  std::vector<Vec3d> on_host = device().download(positions.data, positions.size());
+  const Crowding crowding = crowding_of(blueprint_.job, on_host);
+  bool due = probes_.is_due(steps_, run_ms_);
+  for_each_phase(*this, [&](const Phase& phase) { due = due || phase.is_unlike(crowding); });
+  surveys_.done(steps_, run_ms_, watch.lap());
+  if (!due) return;
+
+  probe_ = probe_of(
+      blueprint_.job, std::move(on_host),
+      forces.empty() ? std::vector<Vec3d>{} : device().download(forces.data, forces.particles));
+  for_each_phase(*this, [&](Phase& phase) { phase.inspect(probe_, crowding); });
+  probes_.done(steps_, run_ms_, watch.lap());
+}
+
+void Engine::apply(const Request& request) {
+  for (;;) {
+    try {
+      return dispatch(request);
+    } catch (const NotPositive& failure) {
+      if (whole_root_) throw;
+      restore_positivity(failure);
+    }
+  }
+}
+
+void Engine::dispatch(const Request& request) {
+  if (request.forces.empty()) return sample(request);
+  Phase& product = product_ ? *product_ : block_.value();
+  if (!request.noise || !(block_ || whole_root_)) return product.apply(request);
+
+  const Block noise = as_block(noise_apart_, request.result.particles, request.result.columns);
+  sample({{}, 1, request.noise, request.noise_scale, noise});
+  product.apply({request.forces, request.force_scale, std::nullopt, 1, request.result});
+  device().add(request.result, noise);
+}
+
+void Engine::sample(const Request& request) {
+  if (!whole_root_) return noise_phase().apply(request);
+  whole_root_->sample(
+      [this](ConstBlock in, Block out) {
+        noise_phase().apply({in, 1, std::nullopt, 1, out});
+      },
+      request.noise.value(), request.noise_scale, request.result);
+}
+
+void Engine::restore_positivity(const NotPositive& failure) {
+  if (noise_phase().widen_cutoff()) {
+    notify_(fmt::format("{}; widening the cutoff until that cannot happen", failure.what()));
+    return;
+  }
+  notify_(
+      fmt::format("{} with what is pinned; the noise now comes from block Lanczos on the whole "
+                  "mobility, which is slower",
+                  failure.what()));
+  for_each_phase(*this, [&](const Phase& phase) { spent_ms_ += phase.tuning_ms(); });
+  product_.reset();
+  block_.reset();
+  Job job = blueprint_.job;
+  job.hydrodynamics.sampler = Sampler::kLanczos;
+  const auto on_host = device().download(positions_.data, positions_.size());
+  blueprint_ = Blueprint(blueprint_.machine, blueprint_.placement, job, crowding_of(job, on_host));
+  start_phases();
+  for_each_phase(*this, [&](Phase& phase) { phase.set_positions(positions_, 0); });
+}
+
+bool Engine::tuning() const {
+  return (product_ && product_->tuning()) || (block_ && block_->tuning());
+}
+
+void Engine::freeze_plans() {
+  frozen_ = true;
+  for_each_phase(*this, [](Phase& phase) { phase.stop_tuning(); });
+}
+
+EngineReport Engine::report() const {
+  EngineReport report;
+  report.placement = blueprint_.placement;
+  report.precision = Precision::kSingle;
+  report.tuning_ms = spent_ms_;
+  for_each_phase(*this, [&](const Phase& phase) {
+    report.mobility_error = std::max(report.mobility_error.value_or(0), phase.error());
+    report.tuning_ms += phase.tuning_ms();
+    if (phase.report().plan.precision == Precision::kDouble) report.precision = Precision::kDouble;
+  });
+  report.product = (product_ ? product_ : block_)->report();
+  if (block_ || blueprint_.halves.split()) report.block = (block_ ? block_ : product_)->report();
+  return with_memory(report, blueprint_.machine);
+}
+
+}  // namespace perrin

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/krylov/block_lanczos.hpp"
+#include "core/mobility/blueprint.hpp"
+#include "core/mobility/inspection_schedule.hpp"
+#include "core/mobility/phase.hpp"
+
+namespace perrin {
+
+/// The mobility on a device, in units of a single sphere's. It tunes itself as it is used, and
+/// guards its accuracy as the structure changes.
+class Engine {
+ public:
+  /// Throws SettingError if the tolerance cannot be met. `spent_ms` has gone into choosing so far.
+  Engine(Blueprint blueprint, std::shared_ptr<const ErrorProbe> probe, Notify notify,
+         double spent_ms = 0);
+
+  /// Where blocks must live.
+  [[nodiscard]] Device& device() const { return *blueprint_.halves.wave; }
+
+  /// Begins a window. The positions must stay until its noise and its first product have been
+  /// asked for. The forces, if there are any, are for the guard on accuracy.
+  void set_positions(ConstBlock positions, ConstBlock forces);
+  void apply(const Request& request);
+
+  [[nodiscard]] bool tuning() const;
+  /// Keeps the best plans so far, and stops measuring their error.
+  void freeze_plans();
+
+  [[nodiscard]] EngineReport report() const;
+
+ private:
+  void start_phases();
+  void inspect(ConstBlock positions, ConstBlock forces);
+  void dispatch(const Request& request);
+  void sample(const Request& request);
+  void restore_positivity(const NotPositive& failure);
+  Phase& noise_phase() { return block_ ? *block_ : product_.value(); }
+
+  template <class Self, class Visit>
+  static void for_each_phase(Self& self, Visit visit) {
+    if (self.product_) visit(*self.product_);
+    if (self.block_) visit(*self.block_);
+  }
+
+  Blueprint blueprint_;
+  MemoryCap cap_;
+  std::shared_ptr<const ErrorProbe> probe_;
+  Notify notify_;
+  double spent_ms_;
+  std::optional<Phase> product_;
+  std::optional<Phase> block_;
+  std::optional<BlockLanczos> whole_root_;
+  Buffer<Vec3d> noise_apart_;
+  ConstBlock positions_;
+
+  bool frozen_ = false;
+  std::uint64_t steps_ = 0;
+  Stopwatch watch_;
+  double run_ms_ = 0;
+  InspectionSchedule surveys_{2, 0.005};  ///< of the crowding, which are cheap
+  InspectionSchedule probes_{16, 0.005};  ///< against the exact sum
+};
+
+}  // namespace perrin

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/balance/crowding.hpp"
+#include "core/mobility/error_probe.hpp"
+#include "core/mobility/suspension.hpp"
+#include "core/settings.hpp"
+
+namespace perrin {
+
+/// What the mobility will be asked for. A window is the life of one set of positions: it has one
+/// block of noise, and `hydrodynamics.window` products.
+struct Job {
+  Suspension suspension;
+  int particles = 0;
+  HydrodynamicSettings hydrodynamics;
+  ComputeSettings compute;
+  int force_columns = 0;     ///< of one product
+  int noise_columns = 0;     ///< of one block
+  bool together = false;     ///< one request asks for both
+  double windows = 1;        ///< how many are expected; a short job tunes less
+  double callers_bytes = 0;  ///< that the caller will keep on the device, inside the memory cap
+};
+
+inline Crowding crowding_of(const Job& job, std::span<const Vec3d> positions) {
+  return {job.suspension.box, job.suspension.radius, positions};
+}
+
+inline std::shared_ptr<const ErrorProbe> probe_of(const Job& job, std::vector<Vec3d> positions,
+                                                  std::span<const Vec3d> own_forces) {
+  return std::make_shared<const ErrorProbe>(job.suspension.box, job.suspension.radius,
+                                            std::move(positions), own_forces,
+                                            job.hydrodynamics.tolerance);
+}
+
+}  // namespace perrin

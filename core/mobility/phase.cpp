@@ -1,0 +1,188 @@
+#include "core/mobility/phase.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace perrin {
+namespace {
+
+constexpr int kWindowsBetweenTimings = 8;  // once settled; timing makes a GPU wait
+constexpr double kClearlyMoreCrowded = 1.3;
+constexpr double kWellBalanced = 1.1;
+
+}  // namespace
+
+Phase::Phase(std::string name, Planner planner, std::shared_ptr<const ErrorProbe> probe,
+             double budget_ms, Notify notify)
+    : name_(std::move(name)),
+      planner_(std::move(planner)),
+      probe_(std::move(probe)),
+      notify_(std::move(notify)),
+      may_tune_(budget_ms > 0),
+      first_budget_ms_(budget_ms) {
+  new_menu();
+  follow_balancer();
+}
+
+void Phase::new_menu() {
+  menu_ = planner_.menu();
+  const double budget_ms = balancer_ ? balancer_->budget_left_ms() : first_budget_ms_;
+  if (balancer_) lost_before_ms_ += balancer_->lost_ms();
+  balancer_.emplace(menu_.options,
+                    BalancerRules{planner_.halves().split(),
+                                  planner_.workload().duty.uses_per_search, budget_ms});
+  if (!may_tune_) balancer_->stop();
+}
+
+void Phase::install(const EwaldPlan& plan) {
+  if (operator_ && plan == plan_) return;
+  operator_.reset();  // two at once might not fit
+  latest_.reset();
+  plan_ = plan;
+  auto made =
+      std::make_unique<EwaldOperator>(planner_.halves(), term_spec(planner_.workload(), plan));
+  error_ = probe_->error_of(*made, *planner_.halves().wave);
+  operator_ = std::move(made);
+}
+
+void Phase::follow_balancer() {
+  for (;; new_menu()) {
+    try {
+      install(menu_.plans[balancer_->current()]);
+      if (planner_.accepts(plan_, error_)) return;
+    } catch (const OutOfMemory& failure) {
+      planner_.ran_out(plan_, failure);
+    }
+  }
+}
+
+/// Settings that were good at the start are no reason to lose a run.
+void Phase::follow_or_carry_on(bool with_new_menu) {
+  const EwaldPlan before = plan_;
+  Stopwatch watch;
+  try {
+    if (with_new_menu) new_menu();
+    follow_balancer();
+  } catch (const SettingError& refusal) {
+    stuck_ = true;
+    stop_tuning();
+    install(before);
+    if (error_ > planner_.workload().tolerance) {
+      notify_(fmt::format("warning: the run goes on with a mobility error of {:.2e}. {}: {}",
+                          error_, refusal.key(), refusal.what()));
+    }
+  }
+  balancer_->charge(watch.lap());
+}
+
+void Phase::set_positions(ConstBlock positions, double run_ms) {
+  balancer_->earn(run_ms);
+  if (!stuck_ && menu_.plans[balancer_->current()] != plan_) follow_or_carry_on(false);
+  positions_ = positions;
+  operator_->set_positions(positions);
+  uses_ = 0;
+  timing_ = windows_++ % kWindowsBetweenTimings == 0 || tuning() || !balancer_->typical();
+}
+
+void Phase::apply(const Request& request) {
+  for (;;) {
+    try {
+      return use(request);
+    } catch (const OutOfMemory& failure) {
+      operator_.reset();
+      planner_.ran_out(plan_, failure);
+      try {
+        new_menu();
+        follow_balancer();
+      } catch (const SettingError&) {
+        throw OutOfMemory(failure);
+      }
+      set_positions(positions_, 0);
+    }
+  }
+}
+
+/// Where uses share a search, a window's first use pays for it, and its second shows the rest.
+void Phase::use(const Request& request) {
+  const bool shares_search = planner_.workload().duty.uses_per_search > 1;
+  const int number = uses_++;
+  if (!timing_ || number > (shares_search ? 1 : 0)) return operator_->apply(request);
+
+  const OperatorTimes times = operator_->timed_apply(request);
+  if (number == 0) first_use_ = times;
+  if (number > 0 || !shares_search) observe(phase_times(first_use_, times));
+}
+
+void Phase::observe(const PhaseTimes& times) {
+  latest_ = times;
+  const auto verdict = balancer_->observe(times);
+  if (!verdict) return;
+  trials_.push_back({plan_, verdict->times});
+  announce("tried", plan_, verdict->times);
+  if (tuning()) return;
+
+  const EwaldPlan& chosen = menu_.plans[balancer_->current()];
+  const PhaseTimes best = balancer_->typical().value();
+  announce("settled on", chosen, best);
+  if (planner_.halves().split() && best.near_ms > kWellBalanced * best.wave_ms &&
+      planner_.has_shortest_cutoff(chosen)) {
+    notify_(
+        fmt::format("{}: the devices cannot finish together, since the CPU takes {:.2g} times "
+                    "as long as the GPU at the shortest safe cutoff",
+                    name_, best.near_ms / best.wave_ms));
+  }
+}
+
+void Phase::announce(const std::string& what, const EwaldPlan& plan,
+                     const PhaseTimes& times) const {
+  if (!planner_.halves().split()) return;
+  notify_(fmt::format("{}: {} {}: CPU {:.3g} ms, GPU {:.3g} ms, wall {:.3g} ms", name_, what,
+                      describe(plan), times.near_ms, times.wave_ms, times.wall_ms));
+}
+
+bool Phase::is_unlike(const Crowding& crowding) const {
+  const double cutoff = plan_.cutoff / planner_.workload().radius;
+  const double change = crowding.within(cutoff) / planner_.workload().crowding.within(cutoff);
+  return !stuck_ && std::max(change, 1 / change) > kClearlyMoreCrowded;
+}
+
+void Phase::inspect(std::shared_ptr<const ErrorProbe> probe, const Crowding& crowding) {
+  probe_ = std::move(probe);
+  const double tolerance = planner_.workload().tolerance;
+  const double before =
+      std::exchange(error_, probe_->error_of(*operator_, *planner_.halves().wave));
+  if (error_ > tolerance && before <= tolerance) {
+    notify_(fmt::format("{}: the mobility error has grown to {:.2e} as the structure changed",
+                        name_, error_));
+  }
+  if (stuck_) return;
+  if (is_unlike(crowding)) {
+    planner_.set_crowding(crowding);
+    follow_or_carry_on(true);
+  } else if (!planner_.would_accept(error_)) {
+    follow_or_carry_on(false);
+  }
+}
+
+bool Phase::widen_cutoff() {
+  if (stuck_ || !planner_.insist_on_positivity()) return false;
+  follow_or_carry_on(true);
+  set_positions(positions_, 0);
+  return true;
+}
+
+void Phase::stop_tuning() {
+  may_tune_ = false;
+  balancer_->stop();
+}
+
+PlanReport Phase::report() const {
+  const bool is_current = menu_.plans[balancer_->current()] == plan_;
+  const std::optional<PhaseTimes> typical = is_current ? balancer_->typical() : std::nullopt;
+  return {plan_, typical ? typical : latest_, trials_};
+}
+
+}  // namespace perrin

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/balance/planner.hpp"
+#include "core/errors.hpp"
+#include "core/mobility/error_probe.hpp"
+#include "core/mobility/report.hpp"
+
+namespace perrin {
+
+/// One kind of request, and the operator that serves it now. It gives the balancer its timings and
+/// follows its choices, but uses no plan until that plan's error has been measured. Plans change
+/// only between windows, or when a window's first use fails.
+class Phase {
+ public:
+  /// Trials may lose `budget_ms`; with none, the cost model alone chooses. Throws SettingError if
+  /// no plan is accurate enough.
+  Phase(std::string name, Planner planner, std::shared_ptr<const ErrorProbe> probe,
+        double budget_ms, Notify notify);
+
+  /// Begins a window. `run_ms` is this phase's share of the time since the last one.
+  void set_positions(ConstBlock positions, double run_ms);
+  void apply(const Request& request);
+
+  [[nodiscard]] bool is_unlike(const Crowding& crowding) const;
+  /// Measures the plan again, and replaces it if it misses or was made for another structure.
+  void inspect(std::shared_ptr<const ErrorProbe> probe, const Crowding& crowding);
+  /// After NotPositive: takes a cutoff that rules it out. Returns false if the pins forbid that.
+  bool widen_cutoff();
+
+  [[nodiscard]] bool tuning() const { return !balancer_->settled(); }
+  void stop_tuning();
+
+  [[nodiscard]] double error() const { return error_; }
+  [[nodiscard]] double tuning_ms() const { return lost_before_ms_ + balancer_->lost_ms(); }
+  [[nodiscard]] PlanReport report() const;
+
+ private:
+  void new_menu();
+  void install(const EwaldPlan& plan);
+  void follow_balancer();
+  void follow_or_carry_on(bool with_new_menu);
+  void use(const Request& request);
+  void observe(const PhaseTimes& times);
+  void announce(const std::string& what, const EwaldPlan& plan, const PhaseTimes& times) const;
+
+  std::string name_;
+  Planner planner_;
+  std::shared_ptr<const ErrorProbe> probe_;
+  Notify notify_;
+  bool may_tune_;
+  double first_budget_ms_;
+  double lost_before_ms_ = 0;  ///< by earlier balancers
+
+  Menu menu_;
+  std::optional<Balancer> balancer_;
+  EwaldPlan plan_;
+  std::unique_ptr<EwaldOperator> operator_;
+  double error_ = 0;
+  bool stuck_ = false;  ///< on a plan that misses, since there is no other
+
+  ConstBlock positions_;
+  std::uint64_t windows_ = 0;
+  int uses_ = 0;  ///< in this window
+  bool timing_ = false;
+  OperatorTimes first_use_;
+  std::optional<PhaseTimes> latest_;
+  std::vector<PlanTrial> trials_;
+};
+
+}  // namespace perrin

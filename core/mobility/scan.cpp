@@ -1,0 +1,115 @@
+#include "core/mobility/scan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/mobility/blueprint.hpp"
+
+namespace perrin {
+namespace {
+
+constexpr double kReach = 2.5;  // times the predicted best of the same order
+constexpr int kFewestRepeats = 3;
+constexpr int kMostRepeats = 25;
+constexpr double kEnoughMs = 100;
+
+class Scanner {
+ public:
+  Scanner(const Planner& planner, const ErrorProbe& probe)
+      : planner_(planner),
+        probe_(probe),
+        duty_(planner.workload().duty),
+        device_(*planner.halves().wave),
+        menu_(planner.menu()),
+        positions_(device_.upload(probe.positions())),
+        forces_(device_.memory()),
+        result_(device_.memory()) {
+    const int particles = planner.workload().particles;
+    const Block forces = as_block(forces_, particles, duty_.force_columns);
+    if (!forces.empty()) device_.fill_normal({0, RandomStream::kProbeForces}, forces);
+    request_.forces = forces;
+    request_.result = as_block(result_, particles, duty_.columns());
+    if (duty_.noise_columns > 0) request_.noise = NormalSource{0, RandomStream::kTuning};
+  }
+
+  void scan_order(int order, std::vector<ScanPoint>& points) {
+    std::vector<int> options;
+    double least = HUGE_VAL;
+    for (int i = 0; i < std::ssize(menu_.plans); ++i) {
+      if (menu_.plans[i].order != order || menu_.options[i].variant_of) continue;
+      options.push_back(i);
+      least = std::min(least, cost(menu_.options[i].predicted));
+    }
+    std::optional<int> fastest;
+    double fastest_ms = HUGE_VAL;
+    for (const int i : options) {
+      if (cost(menu_.options[i].predicted) > kReach * least) continue;
+      points.push_back(measure(i));
+      if (cost(points.back().times) < fastest_ms) fastest = i;
+      fastest_ms = std::min(fastest_ms, cost(points.back().times));
+    }
+    for (int i = 0; fastest && i < std::ssize(menu_.plans); ++i) {
+      if (menu_.options[i].variant_of == fastest) points.push_back(measure(i));
+    }
+  }
+
+ private:
+  [[nodiscard]] double cost(const PhaseTimes& times) const {
+    return times.wall_ms + times.setup_ms / duty_.uses_per_search;
+  }
+
+  ScanPoint measure(int option) {
+    const EwaldPlan& plan = menu_.plans[option];
+    const std::size_t before = device_.memory().in_use();
+    EwaldOperator mobility(planner_.halves(), term_spec(planner_.workload(), plan));
+    const double error = probe_.error_of(mobility, device_);
+
+    std::vector<std::pair<PhaseTimes, StageTimes>> repeats;
+    use(mobility);
+    for (double spent = 0;
+         std::ssize(repeats) < (spent < kEnoughMs ? kMostRepeats : kFewestRepeats);) {
+      repeats.push_back(use(mobility));
+      spent += repeats.back().first.wall_ms + repeats.back().first.setup_ms;
+    }
+    std::ranges::sort(repeats, {}, [&](const auto& repeat) { return cost(repeat.first); });
+    const auto& [times, stages] = repeats[repeats.size() / 2];
+    return {plan,   times,
+            stages, menu_.options[option].predicted.wall_ms,
+            error,  static_cast<double>(device_.memory().in_use() - before)};
+  }
+
+  std::pair<PhaseTimes, StageTimes> use(EwaldOperator& mobility) {
+    mobility.set_positions({positions_.data(), request_.result.particles, 1});
+    const OperatorTimes first = mobility.timed_apply(request_);
+    const bool shares_search = duty_.uses_per_search > 1;
+    return {phase_times(first, shares_search ? mobility.timed_apply(request_) : first),
+            first.stages};
+  }
+
+  const Planner& planner_;
+  const ErrorProbe& probe_;
+  Duty duty_;
+  Device& device_;
+  Menu menu_;
+  Buffer<Vec3d> positions_;
+  Buffer<Vec3d> forces_;
+  Buffer<Vec3d> result_;
+  Request request_;
+};
+
+std::vector<ScanPoint> scan_phase(const std::optional<Planner>& planner, const ErrorProbe& probe) {
+  std::vector<ScanPoint> points;
+  if (!planner) return points;
+  Scanner scanner(*planner, probe);
+  for (const int order : {4, 6, 8}) scanner.scan_order(order, points);
+  return points;
+}
+
+}  // namespace
+
+Scan scan(const Blueprint& blueprint, const ErrorProbe& probe) {
+  const MemoryCap cap(blueprint.halves.wave->memory(), blueprint.job.compute.memory_bytes);
+  return {scan_phase(blueprint.product, probe), scan_phase(blueprint.block, probe)};
+}
+
+}  // namespace perrin

@@ -1,0 +1,261 @@
+#include "core/ewald/near_term.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
+#include "core/ewald/courier.hpp"
+#include "core/krylov/lanczos_update.hpp"
+#include "cpu/binning.hpp"
+#include "cpu/near_kernels.hpp"
+#include "cpu/normals.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/terms.hpp"
+
+namespace perrin::cpu {
+namespace {
+
+int width_for(int columns) {
+  return columns <= 2 ? 1 : columns <= kWidestGroup / 2 ? kWidestGroup / 2 : kWidestGroup;
+}
+
+/// Stores the near matrix once for each set of positions, and streams it through each product.
+template <class Real>
+class StoredNearTerm final : public NearTerm {
+ public:
+  StoredNearTerm(const TermSpec& spec, Device& host, Device& owner)
+      : NearTerm(spec),
+        memory_(host.memory()),
+        courier_(host, owner, clock_),
+        spec_(spec),
+        pair_(RpyPair<Real>::fit(spec.cutoff, spec.shape)),
+        // Emptier cells would cost more to visit than they save in candidates.
+        grid_(CellGrid::covering(spec.box, spec.cutoff, std::max(4096.0, spec.particles / 2.5))),
+        binning_(memory_, spec.particles, grid_.cells),
+        coordinates_(memory_, 3 * padded_particles()),
+        id_of_(memory_, spec.particles),
+        row_of_(courier_.memory(), spec.particles),
+        drift_(courier_.memory()),
+        partial_sums_(ranges_in(spec.particles, kRowsPerChunk)) {
+    std::fill_n(coordinates_.data(), coordinates_.size(), 0.0);
+    while (chunks_.size() < partial_sums_.size()) chunks_.emplace_back(memory_);
+  }
+
+  void set_positions(ConstBlock positions) override {
+    clock_.start();
+    binning_.sort(courier_.fetch(positions), spec_.to_fraction);
+    double* x = coordinates_.data();
+    double* y = x + padded_particles();
+    double* z = y + padded_particles();
+    parallel_ranges(spec_.particles, kParticlesPerTask, [&](int begin, int end) {
+      for (int row = begin; row < end; ++row) {
+        const Site<double>& site = binning_.sites()[row];
+        const Vec3d inside = spec_.box.cartesian(site.fraction());
+        std::tie(x[row], y[row], z[row]) = std::tie(inside.x, inside.y, inside.z);
+        id_of_[row] = static_cast<std::uint32_t>(site.id);
+        row_of_[site.id] = row;
+      }
+    });
+    const SortedParticles sorted{spec_.particles,   grid_,    spec_.box.vectors(), binning_.sites(),
+                                 binning_.starts(), {x, y, z}};
+    for_each_chunk([&](int c) { kernels_.build(sorted, pair_, c * kRowsPerChunk, chunks_[c]); });
+    clock_.finished(Stage::kSearch);
+    courier_.set_order(row_of_.data(), spec_.particles);
+  }
+
+  void wait() override {}
+  StageClock& clock() override { return clock_; }
+
+ private:
+  using Vector = Buffer<Real>;
+  using ColumnSums = PerColumn<double>;
+
+  int begin_group(int remaining) override {
+    clock_.start();
+    courier_.settle();
+    width_ = width_for(remaining);
+    columns_ = std::min(remaining, width_);
+    return columns_;
+  }
+
+  void multiply(ConstBlock forces, double scale) override {
+    Vector& input = basis(0);
+    // Whatever lies just past the last row meets the ignored lane, and must not be a NaN.
+    input[row_size() * spec_.particles] = 0;
+    courier_.load(forces, scale, spec_.precision, width_, input.data());
+    fit(drift_);
+    for_each_chunk(
+        [&](int c) { kernels_.multiply(chunks_[c], width_, input.data(), part(drift_, c)); });
+    clock_.finished(Stage::kNearProduct);
+  }
+
+  void draw(const NormalSource& source) override {
+    Vector& start = basis(0);
+    for_each_chunk([&](int c) {
+      Real* out = part(start, c);
+      const int rows = end_row(c) - first_row(c);
+      if (columns_ < width_ || rows < kRowsPerChunk) std::fill_n(out, part_size(), Real(0));
+      NormalBatch<Real> normals;
+      for (int column = 0; column < columns_; ++column) {
+        normals.draw(source.skipping(column), std::span(&id_of_[first_row(c)], rows));
+        for (int i = 0; i < rows; ++i) put(out + i * row_size() + column, normals[i].first_three());
+      }
+      partial_sums_[c] = kernels_.dot(out, out, part_size());
+    });
+    norms_ = {total()};
+    rayleighs_.clear();
+    clock_.finished(Stage::kNearVectors);
+  }
+
+  void extend(int j) override {
+    Vector& next = basis(j + 1);
+    const Vector& current = basis_[j];
+    for_each_chunk([&](int c) {
+      kernels_.multiply(chunks_[c], width_, current.data(), part(next, c));
+      partial_sums_[c] = kernels_.dot(part(current, c), part(next, c), part_size());
+    });
+    rayleighs_.push_back(total());
+    clock_.finished(Stage::kNearProduct);
+
+    PerColumn<Real> of_product;
+    PerColumn<Real> of_current;
+    PerColumn<Real> of_previous;
+    for (int lane = 0; lane < kWidestGroup; ++lane) {
+      const int column = lane % width_;
+      const auto update = LanczosUpdate::of(norms_[j][column], rayleighs_[j][column],
+                                            j > 0 ? norms_[j - 1][column] : 0);
+      of_product[lane] = static_cast<Real>(update.product);
+      of_current[lane] = static_cast<Real>(update.current);
+      of_previous[lane] = static_cast<Real>(update.previous);
+    }
+    for_each_chunk([&](int c) {
+      Real* out = part(next, c);
+      kernels_.combine(of_current, part(current, c), of_product, out, part_size());
+      if (j > 0) kernels_.combine(of_previous, part(basis_[j - 1], c), ones(), out, part_size());
+      partial_sums_[c] = kernels_.dot(out, out, part_size());
+    });
+    norms_.push_back(total());
+    clock_.finished(Stage::kNearVectors);
+  }
+
+  std::vector<LanczosSums> sums(int /*steps*/) override {
+    std::vector<LanczosSums> sums(columns_);
+    for (int column = 0; column < columns_; ++column) {
+      for (const auto& norm : norms_) sums[column].norm.push_back(norm[column]);
+      for (const auto& rayleigh : rayleighs_) sums[column].rayleigh.push_back(rayleigh[column]);
+    }
+    return sums;
+  }
+
+  void finish_group(bool with_drift, const std::vector<std::vector<double>>& weights,
+                    Block result) override {
+    const Vector& sum = with_drift ? drift_ : basis_[0];
+    if (!weights.empty()) {
+      std::vector<PerColumn<Real>> factors;
+      for (const auto& by_column : weights) factors.push_back(repeated(by_column));
+      for_each_chunk([&](int c) {
+        for (std::size_t j = 0; j < factors.size(); ++j) {
+          const bool in_place = &basis_[j] == &sum;
+          kernels_.combine(factors[j], part(basis_[j], c), in_place ? PerColumn<Real>{} : ones(),
+                           part(sum, c), part_size());
+        }
+      });
+    }
+    clock_.finished(Stage::kNearVectors);
+    courier_.store(sum.data(), spec_.precision, width_, result);
+  }
+
+  template <class Task>
+  void for_each_chunk(Task task) const {
+    parallel_for(static_cast<int>(chunks_.size()), task);
+  }
+
+  /// Adds the chunks' sums in a fixed order, so the number of threads changes nothing.
+  [[nodiscard]] ColumnSums total() const {
+    ColumnSums lanes{};
+    for (const auto& partial : partial_sums_) {
+      for (int lane = 0; lane < kWidestGroup; ++lane) lanes[lane] += partial[lane];
+    }
+    for (int lane = width_; lane < kWidestGroup; ++lane) lanes[lane % width_] += lanes[lane];
+    return lanes;
+  }
+
+  [[nodiscard]] PerColumn<Real> repeated(const std::vector<double>& by_column) const {
+    PerColumn<Real> lanes{};
+    for (int lane = 0; lane < kWidestGroup; ++lane) {
+      if (lane % width_ < columns_) lanes[lane] = static_cast<Real>(by_column[lane % width_]);
+    }
+    return lanes;
+  }
+
+  static PerColumn<Real> ones() {
+    PerColumn<Real> lanes;
+    lanes.fill(1);
+    return lanes;
+  }
+
+  Vector& basis(std::size_t j) {
+    if (j == basis_.size()) basis_.emplace_back(j == 0 ? courier_.memory() : memory_);
+    fit(basis_[j]);
+    return basis_[j];
+  }
+
+  /// A single column's product reads one number past the last row.
+  void fit(Vector& vector) const {
+    const std::size_t size = chunks_.size() * part_size();
+    vector.reserve(size + 1);
+    vector[size] = 0;
+  }
+
+  void put(Real* at, Vec3<Real> v) const {
+    std::tie(at[0], at[width_], at[2 * width_]) = std::tie(v.x, v.y, v.z);
+  }
+
+  [[nodiscard]] Real* part(const Vector& vector, int chunk) const {
+    return vector.data() + chunk * part_size();
+  }
+  [[nodiscard]] std::size_t row_size() const { return std::size_t{3} * width_; }
+  [[nodiscard]] std::size_t part_size() const { return row_size() * kRowsPerChunk; }
+  [[nodiscard]] std::size_t padded_particles() const { return spec_.particles + std::size_t{4}; }
+  static int first_row(int chunk) { return chunk * kRowsPerChunk; }
+  [[nodiscard]] int end_row(int chunk) const {
+    return std::min(first_row(chunk + 1), spec_.particles);
+  }
+
+  HostClock clock_;
+  Memory& memory_;
+  Courier courier_;
+  TermSpec spec_;
+  NearKernels<Real> kernels_ = NearKernels<Real>::best();
+  RpyPair<Real> pair_;
+  CellGrid grid_;
+  Binning<double> binning_;
+  Buffer<double> coordinates_;
+  Buffer<std::uint32_t> id_of_;
+  Buffer<int> row_of_;
+  std::vector<PairChunk<Real>> chunks_;
+
+  int columns_ = 1;
+  int width_ = 1;
+  Vector drift_;
+  std::vector<Vector> basis_;
+  std::vector<PerColumn<Real>> partial_sums_;
+  std::vector<ColumnSums> norms_;
+  std::vector<ColumnSums> rayleighs_;
+};
+
+}  // namespace
+
+std::unique_ptr<NearTerm> make_near_term(Device& host, Device& owner, const TermSpec& spec) {
+  return make_in_precision<NearTerm, StoredNearTerm>(spec, host, owner);
+}
+
+double near_bytes(const TermSpec& spec, const NearLoad& load) {
+  constexpr double kSorting = 2 * sizeof(Site<double>) + sizeof(Vec3d) + 3 * sizeof(int);
+  const double real = bytes_of(spec.precision);
+  const double pairs = 1.25 * load.row * (6 * real + sizeof(int));
+  return (kSorting + pairs + 3 * real * width_for(load.columns) * load.vectors) *
+         (spec.particles + kRowsPerChunk);
+}
+
+}  // namespace perrin::cpu

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cufft.h>
+
+#include <string>
+
+#include "core/ewald/plan.hpp"
+#include "gpu/stream.cuh"
+
+namespace perrin::gpu {
+
+/// Loads cuFFT. Returns why that failed, or nothing.
+std::string load_fft_library();
+
+/// The 3D transforms of a mesh's three components, in place and unnormalised.
+class Fft {
+ public:
+  Fft(Memory& memory, Stream& stream, Vec3i mesh, Precision precision);
+
+  void forward(void* mesh) const;
+  void inverse(void* mesh) const;
+
+ private:
+  class Plan {
+   public:
+    Plan();
+    ~Plan();
+    Plan(const Plan&) = delete;
+    Plan& operator=(const Plan&) = delete;
+    operator cufftHandle() const { return handle_; }
+
+   private:
+    cufftHandle handle_{};
+  };
+
+  Buffer<std::byte> workspace_;
+  Plan forward_;
+  Plan inverse_;
+};
+
+}  // namespace perrin::gpu

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cub/block/block_reduce.cuh>
+
+namespace perrin::gpu {
+
+/// Adds the block's sum of `value` to `*total`. Every thread of the block must call it.
+template <int Threads, class Real>
+__device__ void add_block_sum(Real value, double* total) {
+  using Reduce = cub::BlockReduce<Real, Threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  const Real sum = Reduce(storage).Sum(value);
+  if (threadIdx.x == 0) atomicAdd(total, static_cast<double>(sum));
+  __syncthreads();  // the next call reuses the storage
+}
+
+}  // namespace perrin::gpu

@@ -1,0 +1,50 @@
+#include <stdexcept>
+#include <string>
+
+#include "gpu/stream.cuh"
+
+namespace perrin::gpu {
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) {
+    throw std::runtime_error(std::string("the GPU failed: ") + cudaGetErrorString(status));
+  }
+}
+
+Stream::Stream(bool urgent) {
+  check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, urgent ? -1 : 0));
+  check(cudaEventCreateWithFlags(&followed_, cudaEventDisableTiming));
+}
+
+Stream::~Stream() {
+  for (cudaEvent_t event : events_) cudaEventDestroy(event);
+  cudaEventDestroy(followed_);
+  cudaStreamDestroy(stream_);
+}
+
+void Stream::follow(const Stream& other) {
+  check(cudaEventRecord(followed_, other));
+  check(cudaStreamWaitEvent(stream_, followed_));
+}
+
+void Stream::mark(int stage) {
+  if (!enabled()) return;
+  if (stages_.size() == events_.size()) check(cudaEventCreate(&events_.emplace_back()));
+  check(cudaEventRecord(events_[stages_.size()], stream_));
+  stages_.push_back(stage);
+}
+
+StageTimes Stream::take() {
+  synchronize();
+  StageTimes times;
+  for (std::size_t i = 1; i < stages_.size(); ++i) {
+    if (stages_[i] == kNoStage) continue;
+    float ms = 0;
+    check(cudaEventElapsedTime(&ms, events_[i - 1], events_[i]));
+    times.ms[stages_[i]] += ms;
+  }
+  stages_.clear();
+  return times;
+}
+
+}  // namespace perrin::gpu

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "core/device/memory.hpp"
+#include "core/device/stage_clock.hpp"
+
+namespace perrin::gpu {
+
+/// Throws unless `status` is success.
+void check(cudaError_t status);
+
+/// A queue of GPU work, which can time its stages with events.
+class Stream final : public StageClock {
+ public:
+  /// An urgent stream's kernels go ahead of those that other streams have queued.
+  explicit Stream(bool urgent = false);
+  ~Stream() override;
+
+  operator cudaStream_t() const { return stream_; }
+
+  /// What this stream is given next waits for all that `other` has been given so far.
+  void follow(const Stream& other);
+  void synchronize() const { check(cudaStreamSynchronize(stream_)); }
+
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, Arguments&&... arguments) {
+    kernel<<<blocks, threads, 0, stream_>>>(std::forward<Arguments>(arguments)...);
+    check(cudaGetLastError());
+  }
+
+  template <class T>
+  void zero(T* data, std::size_t count) {
+    check(cudaMemsetAsync(data, 0, count * sizeof(T), stream_));
+  }
+
+  void start() override { mark(kNoStage); }
+  void finished(Stage stage) override { mark(static_cast<int>(stage)); }
+  StageTimes take() override;
+
+ private:
+  static constexpr int kNoStage = -1;
+  void mark(int stage);
+
+  cudaStream_t stream_{};
+  cudaEvent_t followed_{};
+  std::vector<cudaEvent_t> events_;
+  std::vector<int> stages_;  ///< what ended at each event in use
+};
+
+/// What a card's terms share.
+struct Context {
+  Memory& memory;
+  Memory& staging;
+  Stream& main;
+};
+
+inline constexpr int kThreads = 256;
+
+inline unsigned blocks_for(std::size_t count, int threads = kThreads) {
+  return static_cast<unsigned>((count + threads - 1) / threads);
+}
+
+__device__ inline int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+}  // namespace perrin::gpu

@@ -1,0 +1,145 @@
+import resource
+import signal
+import time
+
+import h5py
+import numpy as np
+import pytest
+
+from harness import ENDLESS, NO_CARD, PATIENCE_S, Run, assert_refused, overrides, perrin, succeed
+
+FAST_FRAMES = overrides("hydrodynamics.model=none", "output.trajectory.every=1")
+
+
+def contents(directory):
+    return {path.name: path.read_bytes() for path in directory.iterdir()}
+
+
+def wait_for_frames(process, directory, frames):
+    """A row of observables is written after its frame."""
+    observables = directory / "observables.csv"
+    deadline = time.monotonic() + PATIENCE_S
+    while not observables.exists() or observables.read_text().count("\n") <= frames:
+        assert process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def assert_whole_frames(positions, steps):
+    assert list(steps[: len(positions)]) == list(range(len(positions)))
+    moves = np.abs(np.diff(positions, axis=0))
+    assert moves.min() > 0
+    assert moves.max() < 0.5
+
+
+def test_a_directory_that_holds_a_run_is_left_alone(config, tmp_path):
+    succeed("run", config, "-o", "taken")
+    before = contents(tmp_path / "taken")
+    assert_refused(perrin("run", config, "-o", "taken"), "taken", "-o")
+    assert contents(tmp_path / "taken") == before
+
+
+@pytest.mark.parametrize(
+    "name", ["config.yaml", "trajectory.h5md", "observables.csv", "summary.json"]
+)
+def test_any_one_file_of_a_run_protects_the_directory(config, tmp_path, name):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text("precious")
+    assert_refused(perrin("run", config), name)
+    assert contents(tmp_path / "out") == {name: b"precious"}
+
+
+def test_a_directory_with_other_files_may_be_used(config, tmp_path):
+    succeed("run", config, "-o", ".")
+    assert Run(tmp_path).summary["steps"] == 20
+
+
+def test_a_file_cannot_be_the_directory(config):
+    assert_refused(perrin("run", config, "-o", config), config.name, "-o")
+
+
+def test_of_racing_processes_one_gets_the_directory(config, tmp_path, start):
+    racers = {
+        seed: start("run", config, *overrides(f"run.seed={seed}", "compute.threads=1"))
+        for seed in range(1, 7)
+    }
+    statuses = {seed: racer.wait(PATIENCE_S) for seed, racer in racers.items()}
+    assert sorted(statuses.values()) == [0, 2, 2, 2, 2, 2]
+    assert statuses[Run(tmp_path / "out").summary["seed"]] == 0
+
+
+@pytest.mark.parametrize(
+    ("setting", "word"),
+    [
+        ("hydrodynamics.tolerence=1e-4", "tolerance"),
+        ("hydrodynamics.tolerance=0", "hydrodynamics.tolerance"),
+        ("particles.types.colloid.count=5000", "box.size"),
+        ("particles.types.small={radius: 0.5, count: 5}", "radi"),
+        ("compute.ewald={cutoff: 3, mesh: [8, 8, 8], order: 4}", "compute.ewald"),
+    ],
+)
+def test_bad_input_leaves_nothing_behind(config, tmp_path, setting, word):
+    # Falling back to the CPU earns a note, which must not come with the refusal.
+    settings = overrides("compute.placement=auto", setting)
+    assert_refused(perrin("run", config, *settings, environment=NO_CARD), word)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_setting_that_the_engine_refuses_is_traced_to_its_line(config):
+    text = config.read_text().replace('"cpu"', '"gpu"')
+    config.write_text(text)
+    line = text[: text.index('"gpu"')].count("\n") + 1
+    assert_refused(perrin("run", config, environment=NO_CARD), f"{config.name}:{line}")
+
+
+def test_a_failed_write_ends_the_run_and_keeps_its_frames(config, tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    settings = [*FAST_FRAMES, *overrides(f"run.steps={ENDLESS}")]
+    result = perrin("run", config, *settings, preexec_fn=limit_file_size)
+    assert result.returncode == 1
+    assert result.stderr.endswith("error: cannot write out/trajectory.h5md: File too large\n")
+    assert "HDF5" not in result.stderr
+    failed = Run(tmp_path / "out")
+    assert len(failed.positions) == len(failed.observable("step")) > 100
+    assert_whole_frames(failed.positions, failed.read("position/step"))
+
+
+def test_a_run_that_blows_up_fails_and_keeps_its_frames(config, tmp_path):
+    stiff = overrides(
+        "box.size=10", "run.steps=1000", "forces.wall={kind: repulsion, stiffness: 1e9}"
+    )
+    result = perrin("run", config, *stiff)
+    assert result.returncode == 1, result.stderr
+    assert "dt" in result.stderr.splitlines()[-1]
+    assert np.isfinite(Run(tmp_path / "out").positions[0]).all()
+    assert not (tmp_path / "out/summary.json").exists()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_closes_its_files(config, tmp_path, start, stop):
+    process = start(
+        "run",
+        config,
+        *FAST_FRAMES,
+        *overrides(f"run.steps={ENDLESS}"),
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
+    )
+    wait_for_frames(process, tmp_path / "out", 20)
+    process.send_signal(stop)
+    assert process.wait(PATIENCE_S) == -stop
+    stopped = Run(tmp_path / "out")
+    assert f"stopped at step {len(stopped.positions) - 1};" in process.stderr.read()
+    assert_whole_frames(stopped.positions, stopped.read("position/step"))
+
+
+def test_frames_survive_a_kill(config, tmp_path, start):
+    process = start("run", config, *FAST_FRAMES, *overrides(f"run.steps={ENDLESS}"))
+    wait_for_frames(process, tmp_path / "out", 200)
+    process.kill()
+    process.wait()
+    with h5py.File(tmp_path / "out/trajectory.h5md", swmr=True) as file:
+        position = file["particles/trajectory/position"]
+        assert len(position["value"]) >= 200
+        assert_whole_frames(position["value"][()], position["step"][()])
