@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -50,7 +51,7 @@ class Planner {
   RateBook* rates_;
   bool precision_is_pinned_;
   PlanLimits limits_;
-  OperatorBytes room_;
+  OperatorBytes room_{HUGE_VAL, HUGE_VAL};
   std::vector<EwaldPlan> candidates_;
   bool last_resort_ = false;  ///< the estimates admit no plan, so a measurement alone decides
   int misses_ = 0;            ///< in a row

@@ -11,6 +11,8 @@ namespace {
 
 /// Enough for a standard error of 2% in an even suspension.
 constexpr int kTargets = 384;
+/// In a small cluster a few collective modes carry the error, so one set of forces says little.
+constexpr int kFewestForces = 10000;
 
 /// Returns false for a column of zeros.
 bool normalise(std::span<Vec3d> column) {
@@ -40,7 +42,7 @@ std::vector<int> choose_targets(int particles) {
 ErrorProbe::ErrorProbe(const Box& box, double radius, std::vector<Vec3d> positions,
                        std::span<const Vec3d> own_forces, double tolerance)
     : positions_(std::move(positions)),
-      random_columns_(std::clamp(kTargets / static_cast<int>(positions_.size()), 1, 8)),
+      random_columns_(std::clamp(kFewestForces / static_cast<int>(positions_.size()), 1, 8)),
       forces_(random_columns_ * positions_.size()),
       targets_(choose_targets(static_cast<int>(positions_.size()))) {
   const NormalSource source{0, RandomStream::kProbeForces};

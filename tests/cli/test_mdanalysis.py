@@ -21,7 +21,7 @@ def test_mdanalysis_reads_box_times_and_unwrapped_positions(run, placement, box,
         box=box,
     )
     assert done.positions[-1, :, 0].max() > 32
-    universe = MDAnalysis.Universe(str(done.trajectory), convert_units=False)
+    universe = MDAnalysis.Universe(str(done.trajectory), n_atoms=50, convert_units=False)
     assert len(universe.trajectory) == 5
     for frame, positions in zip(universe.trajectory, done.positions, strict=True):
         assert frame.time == pytest.approx(0.005 * frame.frame)

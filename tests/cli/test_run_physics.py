@@ -85,6 +85,8 @@ def test_one_step_has_no_standard_error(simulate):
 
 
 def test_a_step_is_drift_plus_noise_that_grows_as_the_root_of_kt(simulate):
+    # The same random numbers give the same noise only under the same plan.
+    simulate = partial(simulate, "compute.ewald={cutoff: 12, shape: 11, mesh: 32, order: 6}")
     drift = simulate("fluid.kT=0", forces=gravity(20)).displacements
     noise = simulate().displacements
     both = simulate(forces=gravity(20)).displacements

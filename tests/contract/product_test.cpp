@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/mobility/mobility.hpp"
@@ -25,7 +26,7 @@ class Product : public OnEveryStand {
   /// With forces that the engine has never seen; few particles get many columns of them.
   EngineReport expect_accurate(const System& system, double tolerance) {
     const std::size_t particles = system.positions.size();
-    const Vectors forces = normal_vectors(particles * (1 + 200 / particles), 5);
+    const Vectors forces = normal_vectors(particles * std::clamp(6000 / particles, 1UL, 200UL), 5);
     Mobility mobility = mobility_of(system, tolerance);
     const double error = mobility_error(system, forces, mobility.apply(forces), tolerance / 50);
     EngineReport report = mobility.report();

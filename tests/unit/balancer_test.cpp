@@ -1,0 +1,186 @@
+#include "core/balance/balancer.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace perrin {
+namespace {
+
+constexpr int kPlans = 40;
+constexpr BalancerRules kHybrid{.overlapping = true, .budget_ms = 1e4};
+
+/// Plan i has a cutoff that grows with i. The near half's work goes as its cube, and the mesh's as
+/// the inverse of that. The cost model believes in a machine with both slownesses one.
+struct SyntheticMachine {
+  double cpu_slowness = 1;
+  double card_slowness = 1;
+  bool overlapping = true;
+
+  [[nodiscard]] PhaseTimes times(int plan) const {
+    const double volume = std::pow(1.03, 3 * (plan - kPlans / 2));
+    const double near = cpu_slowness * (0.2 + volume);
+    const double wave = card_slowness * (0.2 + 1 / volume);
+    return {near, wave, overlapping ? std::max(near, wave) : near + wave};
+  }
+
+  [[nodiscard]] double least_ms() const {
+    double least = HUGE_VAL;
+    for (int plan = 0; plan < kPlans; ++plan) least = std::min(least, times(plan).wall_ms);
+    return least;
+  }
+};
+
+std::vector<Option> believed_options(bool overlapping = true) {
+  std::vector<Option> options(kPlans);
+  for (int plan = 0; plan < kPlans; ++plan) {
+    options[plan].predicted = SyntheticMachine{.overlapping = overlapping}.times(plan);
+  }
+  return options;
+}
+
+/// Runs a balancer on a machine, through a clock that may scatter and stall.
+struct Bench {
+  Balancer balancer{believed_options(), kHybrid};
+  double scatter = 0;
+  double stall_chance = 0;
+  std::mt19937 random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): tests must repeat
+
+  double disturbed(double ms) {
+    const bool stalls = std::bernoulli_distribution(stall_chance)(random);
+    return ms * std::exp(scatter * std::normal_distribution<>()(random)) * (stalls ? 8 : 1);
+  }
+
+  /// Returns how often the plan changed.
+  int run(const SyntheticMachine& machine, int uses) {
+    int changes = 0;
+    for (int use = 0; use < uses; ++use) {
+      const int plan = balancer.current();
+      const double near = disturbed(machine.times(plan).near_ms);
+      const double wave = disturbed(machine.times(plan).wave_ms);
+      balancer.observe({near, wave, machine.overlapping ? std::max(near, wave) : near + wave});
+      changes += balancer.current() != plan ? 1 : 0;
+    }
+    return changes;
+  }
+
+  void expect_balanced_on(const SyntheticMachine& machine) const {
+    ASSERT_TRUE(balancer.settled());
+    const PhaseTimes times = machine.times(balancer.current());
+    EXPECT_NEAR(times.near_ms / times.wave_ms, 1, 0.1);
+    EXPECT_LE(times.wall_ms, 1.02 * machine.least_ms());
+  }
+};
+
+TEST(Balancer, StartsFromTheCostModelsChoice) { EXPECT_EQ(Bench().balancer.current(), kPlans / 2); }
+
+TEST(Balancer, MovesWorkToTheCpuIfTheCardIsSlow) {
+  Bench bench;
+  const SyntheticMachine machine{.card_slowness = 6};
+  bench.run(machine, 100);
+  bench.expect_balanced_on(machine);
+  EXPECT_GT(bench.balancer.current(), kPlans / 2 + 10);
+}
+
+TEST(Balancer, MovesWorkToTheCardIfTheCpuIsSlow) {
+  Bench bench;
+  const SyntheticMachine machine{.cpu_slowness = 5};
+  bench.run(machine, 100);
+  bench.expect_balanced_on(machine);
+  EXPECT_LT(bench.balancer.current(), kPlans / 2 - 10);
+}
+
+TEST(Balancer, TakesTheShortestCutoffIfTheDevicesCannotMeet) {
+  Bench bench;
+  bench.run({.cpu_slowness = 100}, 100);
+  EXPECT_TRUE(bench.balancer.settled());
+  EXPECT_EQ(bench.balancer.current(), 0);
+}
+
+TEST(Balancer, MinimisesTheSumOnOneDevice) {
+  Bench bench{{believed_options(false), {.budget_ms = 1e4}}};
+  const SyntheticMachine machine{.cpu_slowness = 4, .overlapping = false};
+  bench.run(machine, 100);
+  EXPECT_TRUE(bench.balancer.settled());
+  EXPECT_LE(machine.times(bench.balancer.current()).wall_ms, 1.02 * machine.least_ms());
+}
+
+TEST(Balancer, SettlesNearTheBestAndStaysThereUnderANoisyClock) {
+  const SyntheticMachine machine{.card_slowness = 3};
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    Bench bench{.scatter = 0.08, .stall_chance = 0.03};
+    bench.random.seed(seed);
+    bench.run(machine, 250);
+    ASSERT_TRUE(bench.balancer.settled()) << seed;
+    EXPECT_LE(machine.times(bench.balancer.current()).wall_ms, 1.1 * machine.least_ms()) << seed;
+    EXPECT_EQ(bench.run(machine, 3000), 0) << seed;
+  }
+}
+
+TEST(Balancer, TunesAgainAfterASuddenChangeAndAfterItEnds) {
+  Bench bench;
+  for (const SyntheticMachine machine :
+       {SyntheticMachine{}, SyntheticMachine{.cpu_slowness = 3}, SyntheticMachine{}}) {
+    bench.run(machine, 200);
+    bench.expect_balanced_on(machine);
+  }
+}
+
+TEST(Balancer, IgnoresABriefChangeAndOneThatSlowsBothDevices) {
+  Bench bench;
+  bench.run({}, 200);
+  EXPECT_EQ(bench.run({.cpu_slowness = 3}, 12), 0);
+  EXPECT_EQ(bench.run({}, 200), 0);
+  EXPECT_EQ(bench.run({.cpu_slowness = 3, .card_slowness = 3}, 200), 0);
+}
+
+TEST(Balancer, DiscardsAPlansFirstTiming) {
+  Balancer balancer(believed_options(), kHybrid);
+  balancer.observe({50, 50, 50});
+  EXPECT_FALSE(balancer.typical());
+  balancer.observe({1, 2, 2});
+  EXPECT_EQ(balancer.typical().value().wall_ms, 2);
+}
+
+TEST(Balancer, StopsAtItsBudgetAndResumesWhenTheRunHasEarnedMore) {
+  Bench bench;
+  bench.balancer.charge(kHybrid.budget_ms);
+  EXPECT_EQ(bench.run({.card_slowness = 2}, 100), 0);
+  const SyntheticMachine later{.card_slowness = 6};
+  EXPECT_EQ(bench.run(later, 100), 0);
+  bench.balancer.earn(1e5);
+  bench.run(later, 200);
+  bench.expect_balanced_on(later);
+}
+
+TEST(Balancer, StaysStoppedForGood) {
+  Bench bench;
+  bench.run({}, 200);
+  bench.balancer.stop();
+  bench.balancer.earn(1e9);
+  EXPECT_EQ(bench.run({.cpu_slowness = 5}, 200), 0);
+}
+
+TEST(Balancer, TriesOnlyTheWinnersVariant) {
+  const PhaseTimes quick{1, 1, 2};
+  const PhaseTimes slow{2, 2, 4};
+  Balancer balancer({{slow, {}}, {slow, 0}, {quick, {}}, {quick, 2}}, {.budget_ms = 1e4});
+  std::vector<int> tried;
+  while (!balancer.settled()) {
+    const double ms = balancer.current() == 3 ? 0.9 : 1;
+    if (const auto verdict = balancer.observe({ms, ms, 2 * ms})) tried.push_back(verdict->option);
+  }
+  EXPECT_EQ(tried, (std::vector{2, 3}));
+  EXPECT_EQ(balancer.current(), 3);
+}
+
+TEST(Balancer, SharesASearchAmongTheUsesOfAWindow) {
+  const std::vector<Option> options{{{1, 1, 1, 10}, {}}, {{2, 2, 2, 1}, {}}};
+  EXPECT_EQ(Balancer(options, {.uses_per_setup = 4}).current(), 1);
+  EXPECT_EQ(Balancer(options, {.uses_per_setup = 16}).current(), 0);
+}
+
+}  // namespace
+}  // namespace perrin
