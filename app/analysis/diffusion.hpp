@@ -1,36 +1,25 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "app/analysis/mean_velocity.hpp"
+#include "app/analysis/msd.hpp"
 #include "app/analysis/step_variance.hpp"
+#include "app/analysis/transport.hpp"
 #include "core/dynamics/simulation.hpp"
 
 namespace perrin {
 
-struct DiffusionCoefficient {
-  double value = 0;
-  std::optional<double> error;  ///< the standard error; absent for fewer than three steps
-  double corrected = 0;         ///< for an infinite box
-  double single_sphere = 0;     ///< what theory gives for one sphere in the run's box
-};
+/// Whether a constant force acts, so that particles have a mean velocity.
+bool is_driven(const SimulationSettings& settings);
 
-struct TypeDiffusion {
-  std::string name;
-  DiffusionCoefficient short_time;
-};
-
-struct Diffusion {
-  DiffusionCoefficient short_time;
-  std::vector<TypeDiffusion> by_type;  ///< the types that have particles
-};
-
-/// Measures short-time diffusion during a run, from its single steps. It needs no trajectory.
+/// Measures diffusion and the mean velocity during a run. It needs no trajectory.
 class DiffusionMeter {
  public:
+  /// `system` has the positions of step 0.
   DiffusionMeter(const System& system, const SimulationSettings& settings, std::uint64_t steps);
 
   /// The first step after `step` at which `observe` must be called.
@@ -45,18 +34,30 @@ class DiffusionMeter {
  private:
   struct Type {
     std::string name;
-    std::size_t count = 0;
+    double radius = 0;
     double unbounded = 0;  ///< one sphere's diffusion coefficient in an infinite fluid
     double in_box = 0;     ///< and in the run's box
   };
 
-  [[nodiscard]] DiffusionCoefficient coefficient(std::span<const int> types) const;
+  static std::vector<Type> describe_types(const System& system, const SimulationSettings& settings);
+
+  [[nodiscard]] std::uint64_t next_block_end(std::uint64_t step) const;
+  [[nodiscard]] double steps_to_forget(int type) const;
+  [[nodiscard]] std::uint64_t msd_spacing() const;
+  [[nodiscard]] Transport transport(const Population& population,
+                                    std::span<const Drift> drifts) const;
+  void add_long_time(Transport& transport, const Population& population,
+                     std::span<const Drift> drifts) const;
 
   double dt_;
   std::uint64_t steps_;
-  std::uint64_t steps_in_block_;
-  StepVariance variance_;
+  bool driven_;
   std::vector<Type> types_;
+  std::vector<std::size_t> counts_;
+  Population everyone_;
+  StepVariance variance_;
+  MeanVelocity velocity_;
+  MeanSquareDisplacement msd_;
 };
 
 }  // namespace perrin

@@ -59,7 +59,8 @@ double StepVariance::mean_variance(std::span<const int> types, const Block* left
 
 Estimate StepVariance::estimate(std::span<const int> types) const {
   const double value = mean_variance(types, nullptr);
-  if (blocks_.size() < 3) return {value, std::nullopt};
+  const auto blocks = static_cast<int>(blocks_.size());
+  if (blocks < kFewestBlocks) return {value, std::nullopt, blocks};
 
   // The jackknife, since the estimate is not a plain mean over blocks.
   std::vector<double> without;
@@ -69,7 +70,7 @@ Estimate StepVariance::estimate(std::span<const int> types) const {
   const double mean = std::accumulate(without.begin(), without.end(), 0.0) / count;
   double scatter = 0;
   for (const double one : without) scatter += (one - mean) * (one - mean);
-  return {value, std::sqrt(scatter * (count - 1) / count)};
+  return {value, std::sqrt(scatter * (count - 1) / count), blocks};
 }
 
 }  // namespace perrin

@@ -2,18 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "app/analysis/estimate.hpp"
 #include "core/dynamics/simulation.hpp"
 
 namespace perrin {
-
-struct Estimate {
-  double value = 0;
-  std::optional<double> error;  ///< the standard error; absent if there is too little to tell
-};
 
 /// Estimates the variance of a particle's displacement in one step, summed over the axes, about
 /// the mean displacement of its type. Particles may be correlated; different steps must not be.

@@ -29,25 +29,51 @@ void print_scan(std::string_view phase, const std::vector<ScanPoint>& points) {
   }
 }
 
-std::string with_error(const DiffusionCoefficient& coefficient) {
-  std::string text = fmt::format("{:#.5g}", coefficient.value);
-  if (coefficient.error) text += fmt::format(" +/- {:.2g}", *coefficient.error);
+std::string with_error(const Estimate& estimate) {
+  std::string text = fmt::format("{:#.5g}", estimate.value);
+  if (estimate.error) text += fmt::format(" +/- {:.2g}", *estimate.error);
   return text;
 }
 
+std::string short_time_of(const Transport& transport) { return with_error(transport.short_time); }
+
+std::string long_time_of(const Transport& transport) {
+  const std::optional<LongTimeDiffusion>& long_time = transport.long_time;
+  if (!long_time) return "none: " + transport.why_no_long_time;
+  return fmt::format("{} (lags {:.4g} to {:.4g})", with_error(*long_time), long_time->from,
+                     long_time->to);
+}
+
+std::string velocity_of(const Transport& transport) {
+  const auto& [x, y, z] = transport.velocity;
+  return fmt::format("[{}, {}, {}]", with_error(x), with_error(y), with_error(z));
+}
+
 void print_diffusion(const Diffusion& diffusion, bool has_hydrodynamics) {
-  const DiffusionCoefficient& all = diffusion.short_time;
-  print_row("short-time diffusion", with_error(all));
+  const auto print_types = [&](auto text_of) {
+    if (diffusion.by_type.size() == 1) return;
+    for (const TypeTransport& type : diffusion.by_type) {
+      print_row("  type " + type.name, text_of(type));
+    }
+  };
+  print_row("short-time diffusion", short_time_of(diffusion));
   if (has_hydrodynamics) {
-    print_row("  Hasimoto", fmt::format("{:#.5g} (theory for this box)", all.single_sphere));
-    print_row("  in an infinite box", fmt::format("{:#.5g}", all.corrected));
+    print_row("  Hasimoto", fmt::format("{:#.5g} (theory for this box)", diffusion.single_sphere));
+    print_row("  in an infinite box", fmt::format("{:#.5g}", diffusion.short_time.corrected));
   } else {
-    print_row("  Stokes-Einstein", fmt::format("{:#.5g} (theory)", all.single_sphere));
+    print_row("  Stokes-Einstein", fmt::format("{:#.5g} (theory)", diffusion.single_sphere));
   }
-  if (diffusion.by_type.size() == 1) return;
-  for (const TypeDiffusion& type : diffusion.by_type) {
-    print_row("  type " + type.name, with_error(type.short_time));
+  print_types(short_time_of);
+
+  print_row("long-time diffusion", long_time_of(diffusion));
+  if (has_hydrodynamics && diffusion.long_time) {
+    print_row("  in an infinite box", fmt::format("{:#.5g}", diffusion.long_time->corrected));
   }
+  print_types(long_time_of);
+
+  if (!diffusion.driven) return;
+  print_row("mean velocity", velocity_of(diffusion));
+  print_types(velocity_of);
 }
 
 }  // namespace

@@ -1,17 +1,12 @@
 #include "app/io/summary.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "app/config/choices.hpp"
+#include "app/io/json.hpp"
 
 namespace perrin {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kFormatVersion = 1;
-
-Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
 Json describe(const EwaldPlan& plan, const std::optional<PhaseTimes>& times) {
   return {{"cutoff", plan.cutoff},
@@ -55,11 +50,29 @@ Json describe(const DiffusionCoefficient& coefficient) {
           {"corrected", coefficient.corrected}};
 }
 
+Json describe_long_time(const Transport& transport) {
+  if (!transport.long_time) {
+    return {{"value", nullptr},
+            {"error", nullptr},
+            {"corrected", nullptr},
+            {"note", transport.why_no_long_time}};
+  }
+  Json json = describe(*transport.long_time);
+  json["lags"] = {transport.long_time->from, transport.long_time->to};
+  return json;
+}
+
+Json describe_transport(const Transport& transport) {
+  return {{"short_time", describe(transport.short_time)},
+          {"long_time", describe_long_time(transport)},
+          {"velocity", as_columns(transport.velocity)},
+          {"msd", as_columns(transport.msd)}};
+}
+
 Json describe(const Diffusion& diffusion) {
-  Json json;
-  json["short_time"] = describe(diffusion.short_time);
-  for (const TypeDiffusion& type : diffusion.by_type) {
-    json["by_type"][type.name]["short_time"] = describe(type.short_time);
+  Json json = describe_transport(diffusion);
+  for (const TypeTransport& type : diffusion.by_type) {
+    json["by_type"][type.name] = describe_transport(type);
   }
   return json;
 }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "app/analysis/diffusion.hpp"
+#include "app/analysis/transport.hpp"
 #include "core/mobility/report.hpp"
 #include "core/mobility/scan.hpp"
 

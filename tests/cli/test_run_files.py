@@ -21,7 +21,7 @@ def test_the_summary_describes_the_run(run, placement):
     assert set(summary["plans"]["product"]) == PLAN_KEYS
     if placement == "hybrid":
         assert set(summary["plans"]["block"]) == PLAN_KEYS
-    assert summary["diffusion"]["by_type"] == {"colloid": {"short_time": done.diffusion}}
+    assert summary["diffusion"].pop("by_type") == {"colloid": summary["diffusion"]}
 
 
 def test_without_hydrodynamics_there_is_no_plan(run):
