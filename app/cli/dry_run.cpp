@@ -34,8 +34,13 @@ double ms_per_step(Simulation& simulation, const System& system, std::uint64_t w
 }
 
 void print_disk(const Config& config, std::size_t particles) {
-  const std::uint64_t every = config.output.trajectory_every;
-  const std::uint64_t frames = every == 0 ? 0 : config.run.steps / every + 1;
+  std::uint64_t frames = 0;
+  bool ended_on_frame = false;
+  for (const Config& stage : stages_of(config)) {
+    const std::uint64_t every = stage.output.trajectory_every;
+    if (every > 0) frames += stage.run.steps / every + (ended_on_frame ? 0 : 1);
+    ended_on_frame = every > 0 && stage.run.steps % every == 0;
+  }
   // A frame also has its box, step and time, and a particle its species and radius.
   const double bytes =
       static_cast<double>(frames) * (static_cast<double>(particles * sizeof(Vec3d)) + 150) +
@@ -70,32 +75,65 @@ void advise_on_window(const System& system, const SimulationSettings& settings) 
                   window, window <= longest ? "sound" : "too long", longest, kLongestFrozenMotion));
 }
 
+struct Forecast {
+  double step_ms;
+  EngineReport engine;
+};
+
+/// Every stage is tried on the run's first positions.
+Forecast forecast(const Config& stage, const Machine& machine, const System& system,
+                  const Notify& notify) try {
+  Simulation simulation(machine, system, simulation_settings(stage), notify);
+  const double step_ms = ms_per_step(simulation, system, stage.hydrodynamics.window);
+  return {step_ms, simulation.report()};
+} catch (const SettingError& error) {
+  throw stage.origins.locate(error);
+}
+
+/// Returns the seconds that the stage should take.
+double print_stage(const Config& stage, const System& system, const Forecast& expected) {
+  const SimulationSettings settings = simulation_settings(stage);
+  print_row("steps", std::to_string(stage.run.steps));
+  advise_on_dt(system, settings);
+  advise_on_window(system, settings);
+  print_engine(expected.engine);
+  print_row("host memory",
+            fmt::format("{} for the computation",
+                        as_size(static_cast<double>(expected.engine.host_memory_bytes))));
+  const double seconds = expected.step_ms / 1e3 * static_cast<double>(stage.run.steps);
+  print_row("expected time", fmt::format("{} at {:.3g} ms a step, before tuning",
+                                         format_duration(seconds), expected.step_ms));
+  return seconds;
+}
+
 }  // namespace
 
 void dry_run(const Config& config) {
   Console console;
+  for (const std::string& note : config.notes) console.note(note);
   const Machine machine =
-      assemble_machine(config.compute, CacheAccess::kReadOnly, console.notifier());
+      assemble_machine(machine_settings(config), CacheAccess::kReadOnly, console.notifier());
   const System system = make_initial_system(config, console.notifier());
-  const SimulationSettings settings = simulation_settings(config);
-  Simulation simulation(machine, system, settings, console.notifier());
+  const std::span<const Config> stages = stages_of(config);
+  std::vector<Forecast> forecasts;
+  for (const Config& stage : stages) {
+    forecasts.push_back(forecast(stage, machine, system, console.notifier()));
+  }
   console.release_notes();
 
   print_row("particles", std::to_string(system.positions.size()));
-  print_row("steps", std::to_string(config.run.steps));
-  advise_on_dt(system, settings);
-  advise_on_window(system, settings);
   print_disk(config, system.positions.size());
-
-  const double step_ms = ms_per_step(simulation, system, settings.hydrodynamics.window);
-  const EngineReport engine = simulation.report();
-  print_engine(engine);
-  print_row("host memory", fmt::format("{} for the computation",
-                                       as_size(static_cast<double>(engine.host_memory_bytes))));
-  print_row(
-      "expected time",
-      fmt::format("{} at {:.3g} ms a step, before tuning",
-                  format_duration(step_ms / 1e3 * static_cast<double>(config.run.steps)), step_ms));
+  double seconds = 0;
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    if (!config.stages.empty()) {
+      fmt::print("\n");
+      print_row("stage", stages[i].stage_name);
+    }
+    seconds += print_stage(stages[i], system, forecasts[i]);
+  }
+  if (config.stages.empty()) return;
+  fmt::print("\n");
+  print_row("all stages", format_duration(seconds));
 }
 
 }  // namespace perrin

@@ -32,6 +32,11 @@ inline constexpr std::array<Choice<Precision>, 2> kPrecisionChoices{
 inline constexpr std::array<Choice<Interpolation>, 2> kInterpolationChoices{
     {{"stored", Interpolation::kStored}, {"on_the_fly", Interpolation::kOnTheFly}}};
 
+enum class Lattice { kSimple, kBodyCentred, kFaceCentred };
+
+inline constexpr std::array<Choice<Lattice>, 3> kLatticeChoices{
+    {{"sc", Lattice::kSimple}, {"bcc", Lattice::kBodyCentred}, {"fcc", Lattice::kFaceCentred}}};
+
 /// From the largest down.
 inline constexpr std::array<Choice<std::uint64_t>, 9> kMemoryUnits{{{"TiB", 1ULL << 40},
                                                                     {"TB", 1'000'000'000'000},

@@ -7,6 +7,7 @@
 #include "app/config/field.hpp"
 #include "app/config/overrides.hpp"
 #include "app/config/sections.hpp"
+#include "app/config/stages.hpp"
 #include "app/config/yaml.hpp"
 
 namespace perrin {
@@ -33,9 +34,9 @@ std::vector<std::string> spellings_of(const std::string& key) {
 }
 
 void allow_sections(const Field& root) {
-  root.allow_keys(
-      {"fluid", "box", "particles", "forces", "hydrodynamics", "compute", "run", "output"},
-      {"stages", "flow", "electrostatics"});
+  root.allow_keys({"fluid", "box", "particles", "forces", "hydrodynamics", "compute", "run",
+                   "stages", "output"},
+                  {"flow", "electrostatics"});
 }
 
 /// Refuses the keys of `section` that a command has no use for, and would otherwise ignore.
@@ -59,11 +60,14 @@ void require_equal_radii(const Field& types_field, const std::vector<TypeConfig>
                   other->radius, in_quotes(first.name), first.radius));
 }
 
-Config read_config(Node written, const std::filesystem::path& directory) {
-  const auto tree = std::make_shared<const Node>(std::move(written));
-  const Field root(*tree);
-  allow_sections(root);
+std::string in_stage(const std::string& problem, const std::string& stage_name) {
+  if (stage_name.empty()) return problem;
+  return fmt::format("{} (in stage {})", problem, in_quotes(stage_name));
+}
 
+/// The sections that are whole without a stage's help.
+Config read_model(const Field& root, const std::filesystem::path& directory) {
+  allow_sections(root);
   Config config;
   config.fluid = read_fluid(root["fluid"]);
   config.box = read_box(root["box"]);
@@ -71,16 +75,64 @@ Config read_config(Node written, const std::filesystem::path& directory) {
   config.forces = read_forces(root["forces"], config.particles.types);
   config.hydrodynamics = read_hydrodynamics(root["hydrodynamics"]);
   config.compute = read_compute(root["compute"]);
-  config.run = read_run(root["run"]);
-  config.output = read_output(root["output"], config.run.steps);
-  config.origins = Origins(tree);
-
   if (!config.particles.file && std::holds_alternative<BoxFromStartFile>(config.box)) {
     root["box"].fail("missing; give {volume_fraction: 0.2}, {size: 40} or {vectors: [...]}");
   }
+  return config;
+}
+
+Config read_stage(StageTree stage, const std::filesystem::path& directory) try {
+  const auto tree = std::make_shared<const Node>(std::move(stage.tree));
+  const Field root(*tree);
+  Config config = read_model(root, directory);
+  config.run = read_run(root["run"]);
+  config.output = read_output(root["output"], config.run.steps);
+  config.origins = Origins(tree, stage.name);
+  config.stage_name = stage.name;
   if (config.hydrodynamics.model == HydrodynamicModel::kRpy) {
     require_equal_radii(root["particles"]["types"], config.particles.types);
   }
+  return config;
+} catch (const InputError& error) {
+  throw InputError(in_stage(error.what(), stage.name));
+}
+
+Config read_config(Node written, const std::filesystem::path& directory,
+                   std::span<const std::string> overrides) {
+  // An override would replace such a file, and hide what is wrong with it.
+  if (written.kind != Node::Kind::kMap) allow_sections(Field(written));
+  apply_overrides(written, overrides);
+  const Field root(written);
+  if (!root["stages"].given()) return read_stage({{}, std::move(written)}, directory);
+
+  // Mistakes count even in what the first stage overrides.
+  const Config shared = read_model(root, directory);
+  const std::filesystem::path output = read_output(root["output"], 1).directory;
+  const std::uint64_t seed = read_seed(root["run"]["seed"]);
+  std::vector<Config> stages;
+  std::uint64_t step = 0;
+  double time = 0;
+  for (StageTree& tree : expand_stages(written)) {
+    const bool has_seed = find_given(tree.tree, "run.seed") != nullptr;
+    Config& stage = stages.emplace_back(read_stage(std::move(tree), directory));
+    if (!has_seed) stage.run.seed = seed;
+    // These stay even where a stage removes their whole section.
+    stage.compute.threads = shared.compute.threads;
+    stage.compute.gpus = shared.compute.gpus;
+    stage.output.directory = output;
+    stage.first_step = step;
+    stage.start_time = time;
+    step += stage.run.steps;
+    time += static_cast<double>(stage.run.steps) * stage.run.dt;
+    if (step > kMostSteps) {
+      root["stages"].fail(fmt::format("their steps add up to more than {}", kMostSteps));
+    }
+  }
+  Config config = stages.front();
+  config.stage_name.clear();
+  config.stages = std::move(stages);
+  config.notes = overrides_hidden_by_stages(written, overrides);
+  config.origins = Origins(std::make_shared<const Node>(std::move(written)));
   return config;
 }
 
@@ -105,16 +157,16 @@ InputError Origins::locate(const SettingError& error) const {
       }
     }
   }
-  InputError located(message_at(origin, key, error.what()));
+  InputError located(message_at(origin, key, in_stage(error.what(), stage_name_)));
   return located;
 }
 
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides) {
-  Node tree = read_yaml_file(file);
-  // An override would replace such a file, and hide what is wrong with it.
-  if (tree.kind != Node::Kind::kMap) allow_sections(Field(tree));
-  apply_overrides(tree, overrides);
-  return read_config(std::move(tree), file.parent_path());
+  return read_config(read_yaml_file(file), file.parent_path(), overrides);
+}
+
+Config parse_config(std::string_view yaml, std::span<const std::string> overrides) {
+  return read_config(parse_yaml(yaml, {}), {}, overrides);
 }
 
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides) {
@@ -122,12 +174,9 @@ Config load_bench_config(std::string_view defaults, std::span<const std::string>
       "--particles, and the keys fluid, forces, hydrodynamics, compute, run and "
       "box.volume_fraction";
   const Node typed = tree_of(overrides);
-  refuse_unused(Field(typed), {"particles", "output"}, "bench", kUsed);
+  refuse_unused(Field(typed), {"particles", "stages", "output"}, "bench", kUsed);
   refuse_unused(Field(typed)["box"], {"size", "vectors"}, "bench", kUsed);
-
-  Node tree = parse_yaml(defaults, {});
-  apply_overrides(tree, overrides);
-  return read_config(std::move(tree), {});
+  return parse_config(defaults, overrides);
 }
 
 ApplyConfig load_apply_config(std::span<const std::string> overrides) {
@@ -135,7 +184,7 @@ ApplyConfig load_apply_config(std::span<const std::string> overrides) {
   const auto tree = std::make_shared<const Node>(tree_of(overrides));
   const Field root(*tree);
   allow_sections(root);
-  refuse_unused(root, {"box", "particles", "forces", "output"}, "apply", kUsed);
+  refuse_unused(root, {"box", "particles", "forces", "stages", "output"}, "apply", kUsed);
   refuse_unused(root["run"], {"dt", "steps"}, "apply", kUsed);
   root["run"].allow_keys({"seed"});
   return {read_fluid(root["fluid"]), read_hydrodynamics(root["hydrodynamics"]),
@@ -150,8 +199,18 @@ SimulationSettings simulation_settings(const Config& config) {
   settings.compute = config.compute;
   settings.dt = config.run.dt;
   settings.seed = config.run.seed;
+  settings.first_step = config.first_step;
   settings.expected_steps = config.run.steps;
   return settings;
+}
+
+ComputeSettings machine_settings(const Config& config) {
+  const auto need_of_gpu = [](const Config& stage) {
+    if (!stage.compute.placement) return 1;
+    return *stage.compute.placement == Placement::kCpu ? 0 : 2;
+  };
+  const std::span<const Config> stages = stages_of(config);
+  return std::ranges::max_element(stages, {}, need_of_gpu)->compute;
 }
 
 }  // namespace perrin

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "app/config/choices.hpp"
 #include "core/dynamics/simulation.hpp"
 #include "core/dynamics/system.hpp"
 #include "core/errors.hpp"
@@ -24,17 +25,22 @@ struct Node;
 /// Particles are numbered with an int.
 inline constexpr std::uint64_t kMostParticles = std::numeric_limits<int>::max();
 
+/// H5MD stores steps with a sign.
+inline constexpr std::uint64_t kMostSteps = std::numeric_limits<std::int64_t>::max();
+
 /// The keys as the user wrote them, so that a problem found later can point at its line.
 class Origins {
  public:
   Origins() = default;
-  explicit Origins(std::shared_ptr<const Node> tree) : tree_(std::move(tree)) {}
+  explicit Origins(std::shared_ptr<const Node> tree, std::string stage_name = {})
+      : tree_(std::move(tree)), stage_name_(std::move(stage_name)) {}
 
   /// The same problem, prefixed with the file and line, or the `--set`, that gave the key.
   [[nodiscard]] InputError locate(const SettingError& error) const;
 
  private:
   std::shared_ptr<const Node> tree_;
+  std::string stage_name_;
 };
 
 struct BoxFromStartFile {};
@@ -54,6 +60,7 @@ struct TypeConfig {
 struct ParticlesConfig {
   std::optional<std::filesystem::path> file;  ///< absolute; without one, types are packed at random
   std::int64_t frame = -1;                    ///< from 0; a negative one counts from the end
+  std::optional<Lattice> lattice;             ///< instead of random packing
   std::vector<TypeConfig> types;              ///< in the order written, which System::types keeps
 };
 
@@ -68,7 +75,8 @@ struct OutputConfig {
   std::uint64_t trajectory_every = 0;       ///< steps between frames; 0 for no trajectory
 };
 
-/// A checked configuration, with every default filled in.
+/// A checked configuration, with every default filled in. One with stages has the settings of the
+/// first, and each stage is a whole Config in its turn.
 struct Config {
   Fluid fluid;
   BoxConfig box;
@@ -79,7 +87,18 @@ struct Config {
   RunConfig run;
   OutputConfig output;
   Origins origins;
+  std::vector<std::string> notes;  ///< about how it was read, for the user
+
+  std::vector<Config> stages;
+  std::string stage_name;        ///< empty unless this is one of those
+  std::uint64_t first_step = 0;  ///< the steps of the stages before it
+  double start_time = 0;
 };
+
+/// What is run, in order: the stages, or the configuration itself if it has none.
+inline std::span<const Config> stages_of(const Config& config) {
+  return config.stages.empty() ? std::span(&config, 1) : std::span(config.stages);
+}
 
 /// What `perrin apply` takes from the command line.
 struct ApplyConfig {
@@ -94,6 +113,9 @@ struct ApplyConfig {
 
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides);
 
+/// The same from text. A relative start file is taken from the working directory.
+Config parse_config(std::string_view yaml, std::span<const std::string> overrides = {});
+
 /// `defaults` is a whole configuration in YAML, without a start file. The overrides may reach
 /// fluid, forces, hydrodynamics, compute, run and box.volume_fraction.
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides);
@@ -104,6 +126,10 @@ ApplyConfig load_apply_config(std::span<const std::string> overrides);
 /// Text that loads to the same Config from any directory.
 std::string to_yaml(const Config& config);
 
+/// Of one stage, or of a configuration without stages.
 SimulationSettings simulation_settings(const Config& config);
+
+/// Settings that open every device that any stage may use.
+ComputeSettings machine_settings(const Config& config);
 
 }  // namespace perrin

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cwchar>
-#include <locale>
 
 #include "app/config/number.hpp"
 
@@ -15,17 +13,6 @@ using Kind = Node::Kind;
 
 bool contains(const Words& words, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
-}
-
-/// Names go on into JSON and HDF5, which take only UTF-8.
-bool is_printable_utf8(const std::string& text) {
-  const std::u8string bytes(text.begin(), text.end());
-  std::mbstate_t state{};
-  const int valid =
-      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
-          .length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size());
-  return static_cast<std::size_t>(valid) == bytes.size() &&
-         std::ranges::none_of(bytes, [](char8_t c) { return c < ' '; });
 }
 
 std::string unknown_key_remedy(std::string_view name, const Words& known,

@@ -23,6 +23,8 @@ class Field {
   explicit Field(const Node& root) : node_(&root), origin_(&root.origin) {}
 
   [[nodiscard]] bool given() const { return node_ != nullptr && node_->kind != Node::Kind::kNull; }
+  /// Given, or given as null.
+  [[nodiscard]] bool written() const { return node_ != nullptr; }
   [[nodiscard]] bool is_list() const { return given() && node_->kind == Node::Kind::kList; }
   [[nodiscard]] bool is_word(std::string_view word) const;
   /// Given, and not as `auto`.

@@ -62,6 +62,9 @@ std::string particles_section(const ParticlesConfig& particles) {
     text += fmt::format("  file: {}\n  frame: {}\n", yaml_string(particles.file->string()),
                         particles.frame);
   }
+  if (particles.lattice) {
+    text += fmt::format("  lattice: {}\n", choice_name(kLatticeChoices, *particles.lattice));
+  }
   text += "  types:\n";
   for (const TypeConfig& type : particles.types) {
     text += fmt::format("    {}: {{radius: {}{}}}\n", yaml_string(type.name), real(type.radius),
@@ -78,23 +81,34 @@ std::string law_keys(const ConstantForce& law) {
   return "kind: constant, force: " + vector(law.force);
 }
 
-std::string forces_section(const std::vector<Force>& forces, const std::vector<TypeConfig>& types) {
-  std::string text = forces.empty() ? "forces: {}\n" : "forces:\n";
+/// A key and its value, both as YAML.
+using Entry = std::pair<std::string, std::string>;
+
+struct Section {
+  std::string_view name;
+  std::vector<Entry> entries;
+};
+
+Section forces_section(const std::vector<Force>& forces, const std::vector<TypeConfig>& types) {
+  Section section{"forces", {}};
   for (const Force& force : forces) {
     std::vector<std::string> names;
     names.reserve(force.types.size());
     for (const int type : force.types) names.push_back(yaml_string(types[type].name));
-    text += fmt::format("  {}: {{{}{}}}\n", yaml_string(force.name),
-                        std::visit([](const auto& law) { return law_keys(law); }, force.law),
-                        names.empty() ? "" : fmt::format(", types: [{}]", fmt::join(names, ", ")));
+    section.entries.emplace_back(
+        yaml_string(force.name),
+        fmt::format("{{{}{}}}",
+                    std::visit([](const auto& law) { return law_keys(law); }, force.law),
+                    names.empty() ? "" : fmt::format(", types: [{}]", fmt::join(names, ", "))));
   }
-  return text;
+  return section;
 }
 
-std::string hydrodynamics_section(const HydrodynamicSettings& settings) {
-  return fmt::format("hydrodynamics:\n  model: {}\n  tolerance: {}\n  window: {}\n  sampler: {}\n",
-                     choice_name(kModelChoices, settings.model), real(settings.tolerance),
-                     settings.window, choice_name(kSamplerChoices, settings.sampler));
+Section hydrodynamics_section(const HydrodynamicSettings& settings) {
+  return {"hydrodynamics",
+          {Entry("model", choice_name(kModelChoices, settings.model)),
+           Entry("tolerance", real(settings.tolerance)), Entry("window", whole(settings.window)),
+           Entry("sampler", choice_name(kSamplerChoices, settings.sampler))}};
 }
 
 std::string pins_map(const PlanPins& pins) {
@@ -104,35 +118,81 @@ std::string pins_map(const PlanPins& pins) {
                      or_auto(pins.interpolation, kInterpolationChoices));
 }
 
-std::string compute_section(const ComputeSettings& compute) {
+Section compute_section(const ComputeSettings& compute, bool pins_apart) {
   const std::string ewald =
-      compute.product_pins == compute.block_pins
-          ? " " + pins_map(compute.product_pins)
-          : fmt::format("\n    product: {}\n    block: {}", pins_map(compute.product_pins),
-                        pins_map(compute.block_pins));
-  return fmt::format(
-      "compute:\n  placement: {}\n  precision: {}\n  threads: {}\n  gpus: [{}]\n  memory: {}\n  "
-      "ewald:{}\n",
-      or_auto(compute.placement, kPlacementChoices), or_auto(compute.precision, kPrecisionChoices),
-      or_auto(compute.threads, whole), fmt::join(compute.gpus, ", "),
-      or_auto(compute.memory_bytes, memory), ewald);
+      pins_apart ? fmt::format("{{product: {}, block: {}}}", pins_map(compute.product_pins),
+                               pins_map(compute.block_pins))
+                 : pins_map(compute.product_pins);
+  return {"compute",
+          {Entry("placement", or_auto(compute.placement, kPlacementChoices)),
+           Entry("precision", or_auto(compute.precision, kPrecisionChoices)),
+           Entry("threads", or_auto(compute.threads, whole)),
+           Entry("gpus", fmt::format("[{}]", fmt::join(compute.gpus, ", "))),
+           Entry("memory", or_auto(compute.memory_bytes, memory)), Entry("ewald", ewald)}};
+}
+
+/// The sections that a stage may change.
+std::vector<Section> sections_of(const Config& stage, const Config& whole_run) {
+  // One spelling for all stages, since a pin for one plan would outlast a later one for both.
+  const bool pins_apart = std::ranges::any_of(stages_of(whole_run), [](const Config& each) {
+    return each.compute.product_pins != each.compute.block_pins;
+  });
+  return {{"fluid",
+           {Entry("viscosity", real(stage.fluid.viscosity)), Entry("kT", real(stage.fluid.kT))}},
+          forces_section(stage.forces, stage.particles.types),
+          hydrodynamics_section(stage.hydrodynamics),
+          compute_section(stage.compute, pins_apart),
+          {"run",
+           {Entry("dt", real(stage.run.dt)), Entry("steps", std::to_string(stage.run.steps)),
+            Entry("seed", std::to_string(stage.run.seed))}},
+          {"output",
+           {Entry("directory", yaml_string(whole_run.output.directory.string())),
+            Entry("trajectory", fmt::format("{{every: {}}}", stage.output.trajectory_every))}}};
+}
+
+/// What must be laid over `before` to give `after`.
+Section changes(const Section& before, Section after) {
+  for (const Entry& entry : before.entries) {
+    const auto same_key = std::ranges::find(after.entries, entry.first, &Entry::first);
+    if (same_key == after.entries.end()) {
+      after.entries.emplace_back(entry.first, "null");
+    } else if (*same_key == entry) {
+      after.entries.erase(same_key);
+    }
+  }
+  return after;
+}
+
+std::string text_of(const Section& section, std::string_view indent) {
+  std::vector<std::string> pairs;
+  pairs.reserve(section.entries.size());
+  for (const auto& [key, value] : section.entries)
+    pairs.push_back(fmt::format("{}: {}", key, value));
+  if (pairs.empty() || section.name == "fluid" || section.name == "run") {
+    return fmt::format("{}{}: {{{}}}\n", indent, section.name, fmt::join(pairs, ", "));
+  }
+  std::string text = fmt::format("{}{}:\n", indent, section.name);
+  for (const std::string& pair : pairs) text += fmt::format("{}  {}\n", indent, pair);
+  return text;
 }
 
 }  // namespace
 
 std::string to_yaml(const Config& config) {
-  std::string text = fmt::format("fluid: {{viscosity: {}, kT: {}}}\n", real(config.fluid.viscosity),
-                                 real(config.fluid.kT));
-  text += box_section(config.box);
-  text += particles_section(config.particles);
-  text += forces_section(config.forces, config.particles.types);
-  text += hydrodynamics_section(config.hydrodynamics);
-  text += compute_section(config.compute);
-  text += fmt::format("run: {{dt: {}, steps: {}, seed: {}}}\n", real(config.run.dt),
-                      config.run.steps, config.run.seed);
-  text +=
-      fmt::format("output:\n  directory: {}\n  trajectory: {{every: {}}}\n",
-                  yaml_string(config.output.directory.string()), config.output.trajectory_every);
+  std::vector<Section> before = sections_of(config, config);
+  std::string text =
+      text_of(before.front(), "") + box_section(config.box) + particles_section(config.particles);
+  for (const Section& section : std::span(before).subspan(1)) text += text_of(section, "");
+  if (!config.stages.empty()) text += "stages:\n";
+  for (const Config& stage : config.stages) {
+    text += fmt::format("  - name: {}\n", yaml_string(stage.stage_name));
+    std::vector<Section> now = sections_of(stage, config);
+    for (std::size_t i = 0; i < now.size(); ++i) {
+      const Section changed = changes(before[i], now[i]);
+      if (!changed.entries.empty()) text += text_of(changed, "    ");
+    }
+    before = std::move(now);
+  }
   return text;
 }
 

@@ -12,8 +12,6 @@
 namespace perrin {
 namespace {
 
-constexpr std::uint64_t kMostSteps =
-    std::numeric_limits<std::int64_t>::max();  // as H5MD stores them
 constexpr int kMostThreads = 4096;
 constexpr int kLastGpu = 1023;
 constexpr int kLargestMesh = 65536;
@@ -207,12 +205,17 @@ BoxConfig read_box(const Field& box) {
 }
 
 ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory) {
-  particles.allow_keys({"file", "frame", "types"}, {"length_unit"});
+  particles.allow_keys({"file", "frame", "lattice", "types"}, {"length_unit"});
   ParticlesConfig result;
   if (particles["file"].given()) result.file = read_start_path(particles["file"], directory);
   if (const Field frame = particles["frame"]; frame.given()) {
     if (!result.file) frame.fail("there is no start file; remove this key, or give particles.file");
     result.frame = read_frame(frame);
+  }
+  if (const Field lattice = particles["lattice"]; lattice.given()) {
+    if (result.file)
+      lattice.fail("particles.file already gives the positions; keep one of the two");
+    result.lattice = lattice.choice(kLatticeChoices);
   }
 
   const Field types = particles["types"];

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cwchar>
+#include <locale>
 
 namespace perrin {
 namespace {
@@ -72,6 +74,16 @@ std::optional<std::string_view> closest_word(std::string_view word, const Words&
     }
   }
   return best;
+}
+
+bool is_printable_utf8(const std::string& text) {
+  const std::u8string bytes(text.begin(), text.end());
+  std::mbstate_t state{};
+  const int valid =
+      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
+          .length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size());
+  return static_cast<std::size_t>(valid) == bytes.size() &&
+         std::ranges::none_of(bytes, [](char8_t c) { return c < ' '; });
 }
 
 std::string listed(const Words& words, std::string_view conjunction) {

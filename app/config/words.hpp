@@ -22,6 +22,9 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 std::optional<std::string_view> closest_word(std::string_view word, const Words& candidates);
 
+/// Names go on into JSON and HDF5, which take only UTF-8.
+bool is_printable_utf8(const std::string& text);
+
 /// "a, b or c" for a message, cut short if there are many.
 std::string listed(const Words& words, std::string_view conjunction);
 

@@ -11,24 +11,26 @@
 
 namespace perrin {
 
+/// A stage is recorded at its own step 0, and then at this interval.
+std::uint64_t steps_between_records(const Config& stage);
+
 /// Writes a run's trajectory and observables, behind the computation.
 class Recorder {
  public:
-  /// Creates the files in the run's directory, which must have been claimed.
-  Recorder(const Config& config, const System& system);
+  /// Creates the files in `directory`, which must have been claimed.
+  Recorder(const std::filesystem::path& directory, const Config& config, const System& system);
 
-  /// The first step after `step` at which there is something to record.
-  [[nodiscard]] std::uint64_t next_stop(std::uint64_t step) const;
-
-  /// Queues what is due at the simulation's step, if anything. Throws if a write has failed.
-  void observe(Simulation& simulation);
+  /// Queues what is due at the step of this stage's simulation, if anything. Throws if a write has
+  /// failed.
+  void observe(const Config& stage, Simulation& simulation);
 
   /// Returns when everything is in the files and they are closed.
   void finish();
 
  private:
-  double dt_;
-  std::uint64_t every_;
+  /// One stage's last step is the next one's first, and is written once.
+  std::optional<std::uint64_t> last_row_;
+  std::optional<std::uint64_t> last_frame_;
   NewTextFile observables_;
   std::optional<TrajectoryFile> trajectory_;
   BackgroundWriter writer_;  ///< last, so that its thread ends before the files close

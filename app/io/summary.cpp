@@ -77,9 +77,7 @@ Json describe(const Diffusion& diffusion) {
   return json;
 }
 
-}  // namespace
-
-std::string to_json(const Summary& summary) {
+Json describe(const Summary& summary) {
   const EngineReport& engine = summary.engine;
   Json json{{"format_version", kFormatVersion},
             {"particles", summary.particles},
@@ -100,8 +98,15 @@ std::string to_json(const Summary& summary) {
     json["scan"] = {{"product", describe(summary.scan->product)},
                     {"block", describe(summary.scan->block)}};
   }
+  for (const Summary& stage : summary.stages) json["stages"][stage.stage_name] = describe(stage);
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const Summary& summary) {
   // A type name that is not UTF-8 must not cost a finished run its summary.
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return describe(summary).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace perrin

@@ -21,6 +21,8 @@ struct Summary {
   EngineReport engine;
   std::optional<Diffusion> diffusion;  ///< of a run
   std::optional<Scan> scan;
+  std::string stage_name = {};
+  std::vector<Summary> stages = {};  ///< of a run with stages, where the rest is the last one's
 };
 
 std::string to_json(const Summary& summary);

@@ -48,14 +48,32 @@ void write_species(hdf5::File& file, const System& system) {
       .write_rows(0, radii);
 }
 
+void write_stages(hdf5::File& file, std::span<const StageSpan> stages) {
+  std::vector<std::string> names;
+  std::vector<std::uint64_t> first_steps;
+  std::vector<std::uint64_t> steps;
+  for (const StageSpan& stage : stages) {
+    names.push_back(stage.name);
+    first_steps.push_back(stage.first_step);
+    steps.push_back(stage.steps);
+  }
+  const hid_t whole = hdf5::number_type<std::int64_t>();
+  file.write_texts("/parameters/stages/name", names);
+  file.create_dataset("/parameters/stages/first_step", whole, {names.size()})
+      .write_rows(0, first_steps);
+  file.create_dataset("/parameters/stages/steps", whole, {names.size()}).write_rows(0, steps);
+}
+
 }  // namespace
 
-TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system)
+TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
+                               std::span<const StageSpan> stages)
     : path_(std::move(path)), edges_(system.box.vectors()) {
   try {
     hdf5::File& file = file_.emplace(hdf5::File::create(path_));
     write_metadata(file);
     write_species(file, system);
+    if (!stages.empty()) write_stages(file, stages);
     series_.emplace(create_series(file, system.positions.size()));
     file.start_single_writer_mode();
   } catch (const hdf5::Error& error) {

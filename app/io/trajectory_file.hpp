@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "app/io/hdf5.hpp"
@@ -10,11 +12,19 @@
 
 namespace perrin {
 
+/// The steps that one stage of a run is to take.
+struct StageSpan {
+  std::string name;
+  std::uint64_t first_step = 0;
+  std::uint64_t steps = 0;
+};
+
 /// A new H5MD 1.1 file. Frames once appended survive a full disk and the death of the process.
 class TrajectoryFile {
  public:
-  /// Writes what does not change in a run: species, their names and radii.
-  TrajectoryFile(std::filesystem::path path, const System& system);
+  /// Writes what does not change in a run: species, their names and radii, and any stages.
+  TrajectoryFile(std::filesystem::path path, const System& system,
+                 std::span<const StageSpan> stages = {});
 
   void append(std::uint64_t step, double time, const std::vector<Vec3d>& positions);
 

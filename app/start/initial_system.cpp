@@ -8,9 +8,11 @@
 #include <cmath>
 #include <fstream>
 #include <numbers>
+#include <random>
 #include <system_error>
 
 #include "app/config/words.hpp"
+#include "app/start/lattice.hpp"
 #include "app/start/packing.hpp"
 #include "app/start/xyz.hpp"
 
@@ -60,7 +62,25 @@ void require_memory_for(const std::vector<TypeConfig>& types) {
                                  count, count * kLeastBytesPerParticle / kGiB, memory / kGiB));
 }
 
-System packed_system(const Config& config) {
+std::vector<Vec3d> lattice_positions(const Config& config, const Box& box,
+                                     const std::vector<int>& type_of, const Notify& notify) {
+  const Lattice lattice = *config.particles.lattice;
+  std::vector<Vec3d> sites = lattice_sites(lattice, box, type_of.size(), notify);
+  // Particles are numbered type by type, and in order the types would lie in slabs.
+  if (type_of.front() != type_of.back()) {
+    std::ranges::shuffle(sites, std::mt19937_64(config.run.seed));
+  }
+  const double fraction = solid_volume(config.particles.types, type_of) / box.volume();
+  if (fraction > (1 + 1e-9) * touching_fraction(lattice)) {
+    notify(
+        fmt::format("the spheres overlap: the volume fraction is {:.4g}, and on this lattice they "
+                    "touch at {:.4g}",
+                    fraction, touching_fraction(lattice)));
+  }
+  return sites;
+}
+
+System generated_system(const Config& config, const Notify& notify) {
   const std::vector<TypeConfig>& types = config.particles.types;
   require_memory_for(types);
   std::vector<int> type_of;
@@ -73,6 +93,10 @@ System packed_system(const Config& config) {
   const Box box = fraction != nullptr
                       ? filled_box(Box::cube(1), solid_volume(types, type_of), *fraction)
                       : std::get<Box>(config.box);
+  if (config.particles.lattice) {
+    return {box, particle_types(config.particles), type_of,
+            lattice_positions(config, box, type_of, notify)};
+  }
   try {
     return {box, particle_types(config.particles), std::move(type_of),
             pack_at_random(box, radii, config.run.seed)};
@@ -236,7 +260,8 @@ System make_initial_system(const Config& config, const Notify& notify) {
   std::vector<std::string> notes;
   const Notify keep = [&](const std::string& note) { notes.push_back(note); };
   try {
-    System system = config.particles.file ? system_from_file(config, keep) : packed_system(config);
+    System system =
+        config.particles.file ? system_from_file(config, keep) : generated_system(config, keep);
     for (const std::string& note : notes) notify(note);
     return system;
   } catch (const SettingError& error) {

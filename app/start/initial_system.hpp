@@ -6,7 +6,7 @@
 
 namespace perrin {
 
-/// The particles at step 0, read from the start file or packed at random from `run.seed`. The types
+/// The particles at step 0, from the start file, on a lattice, or packed at random. The types
 /// are those of the configuration, in its order; one may have no particles. Throws an InputError
 /// that already names its file and line.
 System make_initial_system(const Config& config, const Notify& notify);

@@ -32,7 +32,8 @@ struct Simulation::State {
         counts(system.types.size()),
         seen_sums(system.types.size()),
         sums(device.upload<DisplacementSums>(seen_sums)),
-        largest_radius(std::ranges::max(system.types, {}, &ParticleType::radius).radius) {
+        largest_radius(std::ranges::max(system.types, {}, &ParticleType::radius).radius),
+        first_step(settings.first_step) {
     for (const int type : system.type_of) ++counts[type];
   }
 
@@ -56,11 +57,12 @@ struct Simulation::State {
       const bool wild =
           forces.between_pairs() && variance > std::pow(kWildStep * largest_radius, 2);
       if (std::isfinite(variance) && !wild) continue;
-      throw std::runtime_error(fmt::format(
-          "the run has blown up by step {}: {}. Lower run.dt, or weaken the forces", step,
-          wild ? fmt::format("particles move {:.2g} radii in a step",
-                             std::sqrt(variance) / largest_radius)
-               : "some positions are not finite"));
+      throw std::runtime_error(
+          fmt::format("the run has blown up by step {}: {}. Lower run.dt, or weaken the forces",
+                      first_step + step,
+                      wild ? fmt::format("particles move {:.2g} radii in a step",
+                                         std::sqrt(variance) / largest_radius)
+                           : "some positions are not finite"));
     }
   }
 
@@ -75,6 +77,7 @@ struct Simulation::State {
   std::vector<DisplacementSums> seen_sums;
   Buffer<DisplacementSums> sums;
   double largest_radius;
+  std::uint64_t first_step;
   std::uint64_t step = 0;
 };
 

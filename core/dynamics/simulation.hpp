@@ -23,6 +23,8 @@ struct SimulationSettings {
   ComputeSettings compute;
   double dt = 0;
   std::uint64_t seed = 0;
+  /// The steps of earlier stages, whose random numbers are used up. `Simulation::step` omits them.
+  std::uint64_t first_step = 0;
   std::optional<std::uint64_t> expected_steps;  ///< a short run tunes less
 };
 

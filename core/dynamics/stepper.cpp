@@ -17,13 +17,22 @@ constexpr std::uint64_t kUsualSteps = 10000;
 /// Below this, a step without hydrodynamics is over before a GPU has been told of it.
 constexpr std::size_t kFewestParticlesForGpu = 1000;
 
+NormalSource brownian_source(const SimulationSettings& settings) {
+  return {settings.seed, RandomStream::kBrownian, settings.first_step};
+}
+
+NormalSource at_step(NormalSource source, std::uint64_t step) {
+  source.first_column += step;
+  return source;
+}
+
 /// Each sphere has its Stokes drag alone.
 class FreeStepper final : public Stepper {
  public:
   FreeStepper(Device& device, const System& system, const SimulationSettings& settings)
       : device_(device),
         kT_(settings.fluid.kT),
-        seed_(settings.seed),
+        source_(brownian_source(settings)),
         mobility_dt_(device.upload<double>(mobilities(system, settings))),
         displacement_(device.memory()) {}
 
@@ -32,9 +41,8 @@ class FreeStepper final : public Stepper {
   Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
                          const int* type_of) override {
     const Block displacement = as_block(displacement_, positions.particles);
-    device_.displace_freely(
-        {forces, type_of, mobility_dt_.data(), kT_, {seed_, RandomStream::kBrownian, step}},
-        displacement);
+    device_.displace_freely({forces, type_of, mobility_dt_.data(), kT_, at_step(source_, step)},
+                            displacement);
     return {displacement, {}};
   }
 
@@ -49,7 +57,7 @@ class FreeStepper final : public Stepper {
 
   Device& device_;
   double kT_;
-  std::uint64_t seed_;
+  NormalSource source_;
   Buffer<double> mobility_dt_;
   Buffer<Vec3d> displacement_;
 };
@@ -62,7 +70,7 @@ class CoupledStepper final : public Stepper {
                  Notify notify)
       : job_(job_of(system, settings)),
         notify_(std::move(notify)),
-        seed_(settings.seed),
+        source_(brownian_source(settings)),
         engine_(place_engine(machine, job_, system.positions,
                              initial_forces(machine, system, settings), notify_)),
         drift_(device().memory()),
@@ -85,7 +93,7 @@ class CoupledStepper final : public Stepper {
     if (column == 0) {
       watch_motion(step, positions);
       engine_->set_positions(positions, fused.empty() ? forces : fused);
-      const NormalSource source{seed_, RandomStream::kBrownian, step};
+      const NormalSource source = at_step(source_, step);
       if (!noise.empty()) engine_->apply({fused, force_scale_, source, noise_scale_, noise});
     }
     Block drift;
@@ -120,7 +128,7 @@ class CoupledStepper final : public Stepper {
 
   Job job_;
   Notify notify_;
-  std::uint64_t seed_;
+  NormalSource source_;
   std::unique_ptr<Engine> engine_;
   double force_scale_ = 0;
   double noise_scale_ = 0;

@@ -237,7 +237,7 @@ TEST_F(ConfigTest, RefusesBadValuesAtTheirOverride) {
 
 TEST_F(ConfigTest, RefusesWhatThisVersionCannotDo) {
   for (const char* assignment :
-       {"stages=[{name: a}]", "flow.shear_rate=1", "electrostatics.tolerance=1e-3", "box=open",
+       {"flow.shear_rate=1", "electrostatics.tolerance=1e-3", "box=open",
         "particles.types.colloid.charge=1", "particles.length_unit=nm", "fluid.temperature=298 K",
         "output.checkpoint.every=1", "compute.reproducible=true", "compute.gpus=[0, 1]",
         "run.dt=10 ps"}) {

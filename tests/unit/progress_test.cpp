@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "app/cli/pacer.hpp"
+#include "app/run/pacer.hpp"
 
 namespace perrin {
 namespace {
