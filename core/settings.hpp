@@ -21,8 +21,9 @@ enum class HydrodynamicModel { kRpy, kNone };
 
 /// How Brownian displacements are drawn.
 enum class Sampler {
-  kSplit,   ///< each Ewald half alone: Fourier space for one, Lanczos for the other
-  kLanczos  ///< block Lanczos on the whole operator
+  kSplit,    ///< each Ewald half alone: Fourier space for one, Lanczos for the other
+  kLanczos,  ///< block Lanczos on the whole operator
+  kCholesky  ///< no mesh: the whole matrix and its factor, for small systems
 };
 
 struct HydrodynamicSettings {

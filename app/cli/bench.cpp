@@ -30,6 +30,10 @@ Summary measure(const Config& config, bool with_scan) {
   if (with_scan && config.hydrodynamics.model == HydrodynamicModel::kNone) {
     throw SettingError("hydrodynamics.model", "none has no plans to scan; use rpy, or drop --scan");
   }
+  if (with_scan && config.hydrodynamics.sampler == Sampler::kCholesky) {
+    throw SettingError("hydrodynamics.sampler",
+                       "cholesky has no plans to scan; use split, or drop --scan");
+  }
   Console console;
   const Machine machine =
       assemble_machine(config.compute, CacheAccess::kReadWrite, console.notifier());

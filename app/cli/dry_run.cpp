@@ -48,9 +48,32 @@ void print_disk(const Config& config, std::size_t particles) {
   print_row("disk", fmt::format("{} for {} frames", as_size(bytes), frames));
 }
 
+/// What one force asks of the time step.
+struct StepLimit {
+  double longest;
+  std::string reason;
+};
+
+std::vector<StepLimit> step_limits(const System& system, const SimulationSettings& settings) {
+  std::vector<StepLimit> limits;
+  if (const auto time = contact_time(system, settings)) {
+    limits.push_back(
+        {kAccurateShareOfContact * *time, fmt::format("overlaps relax in {:.2g}", *time)});
+  }
+  if (const auto times = trap_times(system, settings)) {
+    limits.push_back({times->longest_dt(), fmt::format("traps relax in {:.2g}", times->together)});
+  }
+  if (const double shrinkage = hard_sphere_shrinkage(system, settings).value_or(0); shrinkage > 0) {
+    limits.push_back(
+        {settings.dt * std::pow(kMostShrinkage / shrinkage, 2),
+         fmt::format("hard spheres act {:.2g}% too small in diameter", 100 * shrinkage)});
+  }
+  return limits;
+}
+
 void advise_on_dt(const System& system, const SimulationSettings& settings) {
-  const auto relaxation = contact_time(system, settings);
-  if (!relaxation) {
+  const std::vector<StepLimit> limits = step_limits(system, settings);
+  if (limits.empty()) {
     const double radius = std::ranges::min(system.types, {}, &ParticleType::radius).radius;
     const double diffusion = settings.fluid.kT * stokes_mobility(radius, settings.fluid.viscosity);
     print_row("dt", fmt::format("{:g}: no pair force limits it, and a sphere diffuses {:.2g} radii "
@@ -58,10 +81,10 @@ void advise_on_dt(const System& system, const SimulationSettings& settings) {
                                 settings.dt, std::sqrt(6 * diffusion * settings.dt) / radius));
     return;
   }
-  const double longest = kAccurateShareOfContact * *relaxation;
-  print_row("dt", fmt::format("{:g} is {}: overlaps relax in {:.2g}, so use {:.2g} or less",
-                              settings.dt, settings.dt <= 1.001 * longest ? "sound" : "too long",
-                              *relaxation, longest));
+  const auto& [longest, reason] = *std::ranges::min_element(limits, {}, &StepLimit::longest);
+  print_row("dt",
+            fmt::format("{:g} is {}: {}, so use {:.2g} or less", settings.dt,
+                        settings.dt <= 1.001 * longest ? "sound" : "too long", reason, longest));
 }
 
 void advise_on_window(const System& system, const SimulationSettings& settings) {

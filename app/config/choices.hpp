@@ -20,8 +20,8 @@ struct Choice {
 inline constexpr std::array<Choice<HydrodynamicModel>, 2> kModelChoices{
     {{"rpy", HydrodynamicModel::kRpy}, {"none", HydrodynamicModel::kNone}}};
 
-inline constexpr std::array<Choice<Sampler>, 2> kSamplerChoices{
-    {{"split", Sampler::kSplit}, {"lanczos", Sampler::kLanczos}}};
+inline constexpr std::array<Choice<Sampler>, 3> kSamplerChoices{
+    {{"split", Sampler::kSplit}, {"lanczos", Sampler::kLanczos}, {"cholesky", Sampler::kCholesky}}};
 
 inline constexpr std::array<Choice<Placement>, 3> kPlacementChoices{
     {{"cpu", Placement::kCpu}, {"hybrid", Placement::kHybrid}, {"gpu", Placement::kGpu}}};

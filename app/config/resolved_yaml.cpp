@@ -81,6 +81,15 @@ std::string law_keys(const ConstantForce& law) {
   return "kind: constant, force: " + vector(law.force);
 }
 
+std::string law_keys(const Trap& law) {
+  const Vec3d k = law.stiffness;
+  return fmt::format("kind: trap, stiffness: {}, center: {}",
+                     k.x == k.y && k.y == k.z ? real(k.x) : vector(k),
+                     law.center ? vector(*law.center) : "start");
+}
+
+std::string law_keys(const HardSpheres& /*law*/) { return "kind: hard_spheres"; }
+
 /// A key and its value, both as YAML.
 using Entry = std::pair<std::string, std::string>;
 

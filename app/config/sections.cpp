@@ -102,8 +102,28 @@ ForceLaw read_constant_force(const Field& entry) {
   return ConstantForce{entry["force"].vector()};
 }
 
-constexpr std::array<Choice<ForceLaw (*)(const Field&)>, 2> kForceKinds{
-    {{"repulsion", read_repulsion}, {"constant", read_constant_force}}};
+ForceLaw read_trap(const Field& entry) {
+  entry.allow_keys({"kind", "stiffness", "center", "types"});
+  const auto [x, y, z] = per_axis(entry["stiffness"]);
+  Trap trap{{x.non_negative(), y.non_negative(), z.non_negative()}};
+  if (const Field center = entry["center"]; center.given() && !center.is_word("start")) {
+    if (!center.is_list())
+      center.fail_expecting("a point as [x, y, z], or start for each particle's own");
+    trap.center = center.vector();
+  }
+  return trap;
+}
+
+ForceLaw read_hard_spheres(const Field& entry) {
+  entry.allow_keys({"kind", "types"});
+  return HardSpheres{};
+}
+
+constexpr std::array<Choice<ForceLaw (*)(const Field&)>, 4> kForceKinds{
+    {{"repulsion", read_repulsion},
+     {"constant", read_constant_force},
+     {"trap", read_trap},
+     {"hard_spheres", read_hard_spheres}}};
 
 std::vector<int> read_gpus(const Field& gpus) {
   const std::vector<Field> items = gpus.items();
@@ -239,7 +259,7 @@ std::vector<Force> read_forces(const Field& forces, const std::vector<TypeConfig
   std::vector<Force> result;
   for (const Field& entry : forces.entries()) {
     // A misspelt `kind` is better reported as that than as a missing one.
-    if (!entry["kind"].given()) entry.allow_keys({"kind", "stiffness", "force", "types"});
+    if (!entry["kind"].given()) entry.allow_keys({"kind", "stiffness", "force", "center", "types"});
     const auto read_law = entry["kind"].choice(kForceKinds);
     result.push_back({entry.name(), read_law(entry), read_type_indices(entry["types"], types)});
   }

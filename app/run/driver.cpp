@@ -1,6 +1,7 @@
 #include "app/run/driver.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -53,7 +54,8 @@ class Driver {
   /// Empty if the run was stopped.
   std::optional<Summary> run_stage(const Config& stage, std::size_t index) try {
     System& system = result_.system;
-    const SimulationSettings settings = simulation_settings(stage);
+    SimulationSettings settings = simulation_settings(stage);
+    anchor_traps(settings.forces);
     Simulation simulation(machine_, system, settings, control_.notify);
     DiffusionMeter diffusion(system, settings, stage.run.steps);
 
@@ -80,6 +82,20 @@ class Driver {
     return summary;
   } catch (const SettingError& error) {
     throw stage.origins.locate(error);
+  }
+
+  /// A trap that goes on from the stage before holds its particles where it did. A new one takes
+  /// them where they are now.
+  void anchor_traps(std::vector<Force>& forces) {
+    const std::map<std::string, Trap> before = std::exchange(traps_, {});
+    for (Force& force : forces) {
+      auto* trap = std::get_if<Trap>(&force.law);
+      if (trap == nullptr) continue;
+      const auto earlier = before.find(force.name);
+      const bool goes_on = earlier != before.end() && earlier->second.center == trap->center;
+      trap->start = goes_on ? earlier->second.start : result_.system.positions;
+      traps_[force.name] = *trap;
+    }
   }
 
   /// Returns the seconds that they took.
@@ -129,6 +145,7 @@ class Driver {
   const RunControl& control_;
   RunResult result_;
   std::optional<Recorder> recorder_;
+  std::map<std::string, Trap> traps_;  ///< of the latest stage, by name
 };
 
 }  // namespace

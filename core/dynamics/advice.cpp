@@ -1,24 +1,91 @@
 #include "core/dynamics/advice.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
-#include "core/dynamics/forces.hpp"
+#include "core/dynamics/force_tables.hpp"
 #include "core/mobility/suspension.hpp"
 
 namespace perrin {
 
 std::optional<double> contact_time(const System& system, const SimulationSettings& settings) {
-  const std::vector<double> stiffness = stiffness_table(system, settings.forces);
+  const std::vector<ContactLaw> contacts = contact_table(system, settings);
   const std::size_t types = system.types.size();
   const auto mobility = [&](std::size_t type) {
     return stokes_mobility(system.types[type].radius, settings.fluid.viscosity);
   };
   double rate = 0;
-  for (std::size_t pair = 0; pair < stiffness.size(); ++pair) {
-    rate = std::max(rate, stiffness[pair] * (mobility(pair / types) + mobility(pair % types)));
+  for (std::size_t pair = 0; pair < contacts.size(); ++pair) {
+    rate = std::max(rate,
+                    contacts[pair].stiffness * (mobility(pair / types) + mobility(pair % types)));
   }
   return rate > 0 ? std::optional(1 / rate) : std::nullopt;
+}
+
+std::optional<TrapTimes> trap_times(const System& system, const SimulationSettings& settings) {
+  const std::vector<Vec3d> stiffness = trap_stiffness(system, settings.forces);
+  double rate = 0;
+  double total_stiffness = 0;
+  for (const int type : system.type_of) {
+    const double k = std::max({stiffness[type].x, stiffness[type].y, stiffness[type].z});
+    rate = std::max(rate, k * stokes_mobility(system.types[type].radius, settings.fluid.viscosity));
+    total_stiffness += k;
+  }
+  if (rate == 0) return std::nullopt;
+  if (settings.hydrodynamics.model == HydrodynamicModel::kNone)
+    return TrapTimes{1 / rate, 1 / rate};
+  // The box's longest shear wave, with the particles spread evenly.
+  const Vec3d widths = system.box.reduced().widths();
+  const double wave_number = 2 * std::numbers::pi / std::max({widths.x, widths.y, widths.z});
+  const double wave_rate = total_stiffness / (system.box.volume() * settings.fluid.viscosity *
+                                              wave_number * wave_number);
+  return TrapTimes{1 / rate, 1 / (rate + wave_rate)};
+}
+
+std::optional<double> hard_sphere_shrinkage(const System& system,
+                                            const SimulationSettings& settings) {
+  constexpr double kWallShift = 0.5826;  // -zeta(1/2) / sqrt(2 pi), for a Gaussian walk
+  const std::vector<ContactLaw> contacts = contact_table(system, settings);
+  const std::size_t types = system.types.size();
+  const double hindrance = settings.hydrodynamics.model == HydrodynamicModel::kRpy
+                               ? parting_mobility({2, 0, 0}, {1, 0, 0})
+                               : 1;
+  std::optional<double> most;
+  for (std::size_t type = 0; type < types; ++type) {
+    const double hardness = contacts[type * types + type].hardness;
+    if (hardness == 0) continue;
+    const double gap_step = std::sqrt(2 * settings.fluid.kT * hindrance / hardness);
+    most = std::max(most.value_or(0), kWallShift * gap_step / (2 * system.types[type].radius));
+  }
+  return most;
+}
+
+void warn_of_long_steps(const System& system, const SimulationSettings& settings,
+                        const Notify& notify) {
+  const auto warn = [&](const std::string& problem, double longest_dt) {
+    notify(fmt::format("warning: {}; lower run.dt to {:.2g} or less", problem, longest_dt));
+  };
+  if (const auto time = contact_time(system, settings); time && settings.dt > *time) {
+    warn(fmt::format("a step is longer than the {:.2g} in which an overlap relaxes, so "
+                     "collisions will overshoot",
+                     *time),
+         kAccurateShareOfContact * *time);
+  }
+  if (const auto times = trap_times(system, settings); times && settings.dt > times->together) {
+    warn(fmt::format("a step is longer than the {:.2g} in which the traps pull their particles "
+                     "back, so they will overshoot",
+                     times->together),
+         times->longest_dt());
+  }
+  if (const double shrinkage = hard_sphere_shrinkage(system, settings).value_or(0);
+      shrinkage > 2.5 * kMostShrinkage) {
+    warn(fmt::format("with this step, hard spheres act {:.0f}% too small in diameter",
+                     100 * shrinkage),
+         settings.dt * std::pow(kMostShrinkage / shrinkage, 2));
+  }
 }
 
 double relative_motion(std::span<const Vec3d> before, std::span<const Vec3d> after) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -14,6 +15,30 @@ std::optional<double> contact_time(const System& system, const SimulationSetting
 
 /// At this share of that time, the mean energy of contacts is a twentieth too high.
 inline constexpr double kAccurateShareOfContact = 0.2;
+
+/// The times in which the stiffest trap pulls back one particle, 1 / (k mu), and all that it holds.
+/// With hydrodynamics the second is shorter, since a cloud moves faster than its spheres would.
+/// Euler steps are unstable from twice that one.
+struct TrapTimes {
+  double alone;
+  double together;
+
+  /// At a tenth of the first, the variance in a trap is a twentieth too high.
+  [[nodiscard]] double longest_dt() const { return std::min(0.1 * alone, together); }
+};
+
+std::optional<TrapTimes> trap_times(const System& system, const SimulationSettings& settings);
+
+/// By what share of their diameter hard spheres act too small, if there are any. An overlap is
+/// undone a step late, which moves the wall in by 0.583 times the rms step of a pair's gap.
+std::optional<double> hard_sphere_shrinkage(const System& system,
+                                            const SimulationSettings& settings);
+
+inline constexpr double kMostShrinkage = 0.02;
+
+/// Tells of a time step with which the run is no longer even roughly right.
+void warn_of_long_steps(const System& system, const SimulationSettings& settings,
+                        const Notify& notify);
 
 /// The rms distance, in radii, that particles may move among each other under one frozen mobility.
 inline constexpr double kLongestFrozenMotion = 0.5;

@@ -61,7 +61,7 @@ BenchmarkResult run_benchmark(const Machine& machine, const System& system,
                               const Notify& notify) {
   settings = with_random_forces(std::move(settings), system.positions.size());
   BenchmarkResult result = time_steps(machine, system, settings, steps, notify);
-  if (settings.hydrodynamics.model == HydrodynamicModel::kNone) return result;
+  if (!result.report.product && !result.report.block) return result;  // no mesh, so no product
   settings.compute.placement = result.report.placement;
   result.ms_per_product = time_products(machine, system, std::move(settings), steps);
   return result;

@@ -1,82 +1,89 @@
 #include "core/dynamics/forces.hpp"
 
 #include <algorithm>
+#include <vector>
+
+#include "core/dynamics/force_tables.hpp"
 
 namespace perrin {
 namespace {
 
-bool acts_on(const Force& force, std::size_t type) {
-  return force.types.empty() || std::ranges::count(force.types, type) > 0;
-}
-
-template <class Law>
-bool has(std::span<const Force> forces) {
-  return std::ranges::any_of(forces,
-                             [](const Force& f) { return std::holds_alternative<Law>(f.law); });
-}
-
 std::vector<double> radii_of(const System& system) {
   std::vector<double> radii;
+  radii.reserve(system.types.size());
   for (const ParticleType& type : system.types) radii.push_back(type.radius);
   return radii;
 }
 
-std::vector<Vec3d> steady_forces(const System& system, std::span<const Force> forces,
-                                 std::span<const Vec3d> given) {
-  std::vector<Vec3d> steady(given.begin(), given.end());
-  for (const Force& force : forces) {
-    const auto* constant = std::get_if<ConstantForce>(&force.law);
-    if (constant == nullptr) continue;
-    steady.resize(system.positions.size());
-    for (std::size_t i = 0; i < steady.size(); ++i) {
-      if (acts_on(force, system.type_of[i])) steady[i] += constant->force;
-    }
-  }
-  return steady;
+bool has_pair_force(const SimulationSettings& settings) {
+  return has_force<Repulsion>(settings.forces) || has_force<HardSpheres>(settings.forces);
+}
+
+bool is_hydrodynamic(const SimulationSettings& settings) {
+  return settings.hydrodynamics.model == HydrodynamicModel::kRpy;
+}
+
+bool needs_frozen_positions(const SimulationSettings& settings) {
+  return has_force<HardSpheres>(settings.forces) && is_hydrodynamic(settings) &&
+         settings.hydrodynamics.window > 1;
 }
 
 }  // namespace
 
-std::vector<double> stiffness_table(const System& system, std::span<const Force> forces) {
-  const std::size_t types = system.types.size();
-  std::vector<double> table(types * types);
-  for (const Force& force : forces) {
-    const auto* repulsion = std::get_if<Repulsion>(&force.law);
-    for (std::size_t pair = 0; repulsion != nullptr && pair < table.size(); ++pair) {
-      if (acts_on(force, pair / types) && acts_on(force, pair % types)) {
-        table[pair] += repulsion->stiffness;
-      }
-    }
-  }
-  return table;
-}
-
-Forces::Forces(Device& device, const System& system, std::span<const Force> forces,
-               std::span<const Vec3d> given)
+Forces::Forces(Device& device, const System& system, const SimulationSettings& settings)
     : device_(device),
       particles_(static_cast<int>(system.positions.size())),
+      between_pairs_(has_pair_force(settings)),
       type_of_(device.upload<int>(system.type_of)),
       radii_(device.upload<double>(radii_of(system))),
-      stiffness_(device.upload<double>(stiffness_table(system, forces))),
-      steady_(device.upload<Vec3d>(steady_forces(system, forces, given))),
+      contacts_(device.upload<ContactLaw>(contact_table(system, settings))),
+      steady_(device.upload<Vec3d>(steady_forces(system, settings))),
+      trap_stiffness_(device.upload<Vec3d>(trap_stiffness(system, settings.forces))),
+      anchors_(device.memory()),
+      frozen_(device.upload(
+          std::span(system.positions).first(needs_frozen_positions(settings) ? particles_ : 0))),
       total_(device.memory()),
       energy_(device.memory(), 1) {
-  if (!has<Repulsion>(forces)) return;
+  if (const Anchors anchors = trap_anchors(system, settings.forces); !anchors.places.empty()) {
+    const Block places = as_block(anchors_, particles_);
+    device.copy(places.data, anchors.places.data(), places.bytes());
+    device.synchronize();
+    least_energy_ = anchors.energy;
+  } else if (!between_pairs_) {
+    return;
+  }
   const Box box = system.box.reduced();
-  const double range = 2 * std::ranges::max(radii_of(system));
-  field_ = device.make_force_field(
-      {box.vectors(), box.reciprocal(), CellGrid::covering(box, range, 2.0 * particles_), range,
-       static_cast<int>(system.types.size()), type_of_.data(), radii_.data(), steady_.data(),
-       stiffness_.data()},
-      particles_);
+  const double diameter = 2 * std::ranges::max(radii_of(system));
+  field_ = device.make_force_field({.lattice = box.vectors(),
+                                    .to_fraction = box.reciprocal(),
+                                    .grid = CellGrid::covering(box, diameter, 2.0 * particles_),
+                                    .range = between_pairs_ ? diameter : 0,
+                                    .types = static_cast<int>(system.types.size()),
+                                    .type_of = type_of_.data(),
+                                    .radius = radii_.data(),
+                                    .steady = steady_.data(),
+                                    .anchor = anchors_.data(),
+                                    .trap_stiffness = trap_stiffness_.data(),
+                                    .contact = contacts_.data(),
+                                    .hydrodynamic = is_hydrodynamic(settings),
+                                    .frozen = frozen_.data()},
+                                   particles_);
 }
 
-double Forces::bytes_for(const System& system, std::span<const Force> forces,
-                         std::span<const Vec3d> given) {
+double Forces::bytes_for(const System& system, const SimulationSettings& settings) {
+  const bool has_traps = has_force<Trap>(settings.forces);
   std::size_t each = sizeof(int);
-  if (!given.empty() || has<ConstantForce>(forces)) each += sizeof(Vec3d);
-  if (has<Repulsion>(forces)) each += sizeof(Vec3d) + 2 * sizeof(Site<double>) + 3 * sizeof(int);
+  for (const bool has_array :
+       {!settings.given_forces.empty() || has_force<ConstantForce>(settings.forces), has_traps,
+        needs_frozen_positions(settings), has_traps || has_pair_force(settings)}) {
+    if (has_array) each += sizeof(Vec3d);
+  }
+  if (has_pair_force(settings)) each += 2 * sizeof(Site<double>) + 3 * sizeof(int);
   return static_cast<double>(each * system.positions.size());
+}
+
+void Forces::begin_window(ConstBlock positions) {
+  if (frozen_.size() > 0) device_.copy(frozen_.data(), positions.data, positions.bytes());
 }
 
 ConstBlock Forces::at(ConstBlock positions) {
@@ -86,10 +93,9 @@ ConstBlock Forces::at(ConstBlock positions) {
   return total;
 }
 
-double Forces::pair_energy(ConstBlock positions) {
+double Forces::energy(ConstBlock positions) {
   if (!field_) return 0;
-  const double zero = 0;
-  device_.copy(energy_.data(), &zero, sizeof zero);
+  device_.copy(energy_.data(), &least_energy_, sizeof least_energy_);
   field_->evaluate(positions, as_block(total_, particles_), energy_.data());
   return device_.download(energy_.data(), 1)[0];
 }

@@ -1,45 +1,45 @@
 #pragma once
 
 #include <memory>
-#include <span>
-#include <vector>
 
 #include "core/device/device.hpp"
-#include "core/dynamics/system.hpp"
+#include "core/dynamics/simulation.hpp"
 
 namespace perrin {
-
-/// The total stiffness of the repulsions between each pair of types, as [type][type].
-std::vector<double> stiffness_table(const System& system, std::span<const Force> forces);
 
 /// A run's forces, on one device.
 class Forces {
  public:
-  /// `given` is empty, or has a fixed force for each particle.
-  Forces(Device& device, const System& system, std::span<const Force> forces,
-         std::span<const Vec3d> given);
+  Forces(Device& device, const System& system, const SimulationSettings& settings);
 
   /// What that will hold on the device, at most.
-  static double bytes_for(const System& system, std::span<const Force> forces,
-                          std::span<const Vec3d> given);
+  static double bytes_for(const System& system, const SimulationSettings& settings);
 
+  /// Call with the positions at which the mobility is frozen, since hard spheres must know it.
+  void begin_window(ConstBlock positions);
   /// Empty if there are no forces.
   ConstBlock at(ConstBlock positions);
-  double pair_energy(ConstBlock positions);
+  /// Of the repulsions and traps.
+  double energy(ConstBlock positions);
 
-  [[nodiscard]] bool between_pairs() const { return field_ != nullptr; }
+  [[nodiscard]] bool between_pairs() const { return between_pairs_; }
   /// Each particle's type, on the device.
   [[nodiscard]] const int* type_of() const { return type_of_.data(); }
 
  private:
   Device& device_;
   int particles_;
+  bool between_pairs_;
   Buffer<int> type_of_;
   Buffer<double> radii_;
-  Buffer<double> stiffness_;
-  Buffer<Vec3d> steady_;  ///< all that does not depend on the positions; empty if that is nothing
+  Buffer<ContactLaw> contacts_;
+  Buffer<Vec3d> steady_;
+  Buffer<Vec3d> trap_stiffness_;
+  Buffer<Vec3d> anchors_;
+  Buffer<Vec3d> frozen_;
   Buffer<Vec3d> total_;
   Buffer<double> energy_;
+  double least_energy_ = 0;  ///< of traps that pull against each other
   std::unique_ptr<ForceField> field_;
 };
 

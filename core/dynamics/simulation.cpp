@@ -28,16 +28,18 @@ struct Simulation::State {
         device(stepper->device()),
         storage(device.upload<Vec3d>(system.positions)),
         positions(as_block(storage, static_cast<int>(system.positions.size()))),
-        forces(device, system, settings.forces, settings.given_forces),
+        forces(device, system, settings),
         counts(system.types.size()),
         seen_sums(system.types.size()),
         sums(device.upload<DisplacementSums>(seen_sums)),
         largest_radius(std::ranges::max(system.types, {}, &ParticleType::radius).radius),
+        window(settings.hydrodynamics.window),
         first_step(settings.first_step) {
     for (const int type : system.type_of) ++counts[type];
   }
 
   void take_step() {
+    if (step % window == 0) forces.begin_window(positions);
     const ConstBlock force = forces.at(positions);
     const auto [first, second, unit] = stepper->displace(step, positions, force, forces.type_of());
     device.move({positions, first, second, unit, forces.type_of(), static_cast<int>(counts.size()),
@@ -77,6 +79,7 @@ struct Simulation::State {
   std::vector<DisplacementSums> seen_sums;
   Buffer<DisplacementSums> sums;
   double largest_radius;
+  std::uint64_t window;
   std::uint64_t first_step;
   std::uint64_t step = 0;
 };
@@ -84,13 +87,7 @@ struct Simulation::State {
 Simulation::Simulation(const Machine& machine, const System& system,
                        const SimulationSettings& settings, const Notify& notify)
     : state_(std::make_unique<State>(machine, system, settings, notify)) {
-  if (const auto relaxation = contact_time(system, settings);
-      relaxation && settings.dt > *relaxation) {
-    notify(
-        fmt::format("warning: a step is longer than the {:.2g} in which an overlap relaxes, so "
-                    "collisions will overshoot; lower run.dt to {:.2g} or less",
-                    *relaxation, kAccurateShareOfContact * *relaxation));
-  }
+  warn_of_long_steps(system, settings, notify);
 }
 
 Simulation::~Simulation() = default;
@@ -123,7 +120,7 @@ std::vector<Vec3d> Simulation::positions() const {
   return state_->device.download(state_->positions.data, state_->positions.size());
 }
 
-double Simulation::potential_energy() { return state_->forces.pair_energy(state_->positions); }
+double Simulation::potential_energy() { return state_->forces.energy(state_->positions); }
 
 std::vector<DisplacementSums> Simulation::displacement_sums() const { return state_->seen_sums; }
 
@@ -132,6 +129,7 @@ EngineReport Simulation::report() const {
   const bool on_host = &state_->device == state_->machine.host.get();
   EngineReport report;
   report.placement = state_->placement.value_or(on_host ? Placement::kCpu : Placement::kGpu);
+  report.mobility_error = state_->stepper->mobility_error();
   return with_memory(report, state_->machine);
 }
 

@@ -50,7 +50,7 @@ class Simulation {
 
   [[nodiscard]] std::uint64_t step() const;
   [[nodiscard]] std::vector<Vec3d> positions() const;
-  /// Of the pair forces, at the current positions.
+  /// Of the repulsions and traps, at the current positions.
   [[nodiscard]] double potential_energy();
   /// For each type, the sums over all steps so far.
   [[nodiscard]] std::vector<DisplacementSums> displacement_sums() const;

@@ -1,13 +1,11 @@
 #include "core/dynamics/stepper.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "core/dynamics/advice.hpp"
 #include "core/dynamics/forces.hpp"
+#include "core/dynamics/window_watch.hpp"
+#include "core/mobility/dense_mobility.hpp"
 #include "core/mobility/placement.hpp"
 
 namespace perrin {
@@ -67,12 +65,12 @@ class FreeStepper final : public Stepper {
 class CoupledStepper final : public Stepper {
  public:
   CoupledStepper(const Machine& machine, const System& system, const SimulationSettings& settings,
-                 Notify notify)
+                 const Notify& notify)
       : job_(job_of(system, settings)),
-        notify_(std::move(notify)),
+        watch_(job_.hydrodynamics.window, job_.suspension.radius, notify),
         source_(brownian_source(settings)),
         engine_(place_engine(machine, job_, system.positions,
-                             initial_forces(machine, system, settings), notify_)),
+                             initial_forces(machine, system, settings), notify)),
         drift_(device().memory()),
         noise_(device().memory()) {
     const double radius = job_.suspension.radius;
@@ -91,7 +89,7 @@ class CoupledStepper final : public Stepper {
     const ConstBlock fused =
         job_.together && !noise.empty() ? std::exchange(forces, {}) : ConstBlock{};
     if (column == 0) {
-      watch_motion(step, positions);
+      watch_.observe(step, device(), positions);
       engine_->set_positions(positions, fused.empty() ? forces : fused);
       const NormalSource source = at_step(source_, step);
       if (!noise.empty()) engine_->apply({fused, force_scale_, source, noise_scale_, noise});
@@ -105,37 +103,68 @@ class CoupledStepper final : public Stepper {
   }
 
  private:
-  /// Follows the windows numbered 0, 3, 15, 63 and so on, until one goes too far.
-  void watch_motion(std::uint64_t step, ConstBlock positions) {
-    const int window = job_.hydrodynamics.window;
-    if (window == 1 || (window_start_.empty() && step / window != watched_window_)) return;
-    std::vector<Vec3d> now = device().download(positions.data, positions.size());
-    if (window_start_.empty()) {
-      window_start_ = std::move(now);
-      return;
-    }
-    const double motion =
-        relative_motion(std::exchange(window_start_, {}), now) / job_.suspension.radius;
-    watched_window_ = 4 * watched_window_ + 3;
-    if (motion <= kLongestFrozenMotion) return;
-    watched_window_ = 0;
-    notify_(fmt::format(
-        "warning: particles move {:.2g} radii among each other in a window, so its frozen mobility "
-        "is poor; lower hydrodynamics.window to {} or less",
-        motion,
-        std::max(1, static_cast<int>(window * std::pow(kLongestFrozenMotion / motion, 2)))));
-  }
-
   Job job_;
-  Notify notify_;
+  WindowWatch watch_;
   NormalSource source_;
   std::unique_ptr<Engine> engine_;
   double force_scale_ = 0;
   double noise_scale_ = 0;
   Buffer<Vec3d> drift_;
   Buffer<Vec3d> noise_;
-  std::uint64_t watched_window_ = 0;
-  std::vector<Vec3d> window_start_;
+};
+
+/// The same step by the traditional method: a dense matrix and its Cholesky factor, on the host.
+class DenseStepper final : public Stepper {
+ public:
+  DenseStepper(Device& device, Device& host, const System& system,
+               const SimulationSettings& settings, const Notify& notify)
+      : device_(device),
+        host_(host),
+        window_(settings.hydrodynamics.window),
+        radius_(system.types.front().radius),
+        mobility_dt_(settings.dt * stokes_mobility(radius_, settings.fluid.viscosity)),
+        noise_scale_(std::sqrt(2 * settings.fluid.kT * mobility_dt_)),
+        source_(brownian_source(settings)),
+        watch_(window_, radius_, notify),
+        mobility_(host.memory(), system.box, radius_, system.positions,
+                  settings.hydrodynamics.tolerance),
+        displacement_(device.memory()) {}
+
+  [[nodiscard]] Device& device() const override { return device_; }
+  [[nodiscard]] std::optional<double> mobility_error() const override { return mobility_.error(); }
+
+  Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
+                         const int* /*type_of*/) override {
+    if (step % window_ == 0) {
+      watch_.observe(step, device_, positions);
+      mobility_.set_positions(device_.download(positions.data, positions.size()));
+    }
+    std::vector<Vec3d> sum(positions.size());
+    if (!forces.empty()) {
+      mobility_.add_product(device_.download(forces.data, forces.size()), mobility_dt_, sum);
+    }
+    if (noise_scale_ > 0) {
+      std::vector<Vec3d> normals(sum.size());
+      host_.fill_normal(at_step(source_, step), {normals.data(), positions.particles, 1});
+      mobility_.add_root_product(normals, noise_scale_, sum);
+    }
+    const Block displacement = as_block(displacement_, positions.particles);
+    device_.copy(displacement.data, sum.data(), displacement.bytes());
+    device_.synchronize();
+    return {displacement, {}};
+  }
+
+ private:
+  Device& device_;
+  Device& host_;
+  int window_;
+  double radius_;
+  double mobility_dt_;
+  double noise_scale_;
+  NormalSource source_;
+  WindowWatch watch_;
+  DenseMobility mobility_;
+  Buffer<Vec3d> displacement_;
 };
 
 }  // namespace
@@ -152,13 +181,13 @@ Job job_of(const System& system, const SimulationSettings& settings) {
   job.windows = static_cast<double>(settings.expected_steps.value_or(kUsualSteps)) / window;
   // The positions, the drift and the noise.
   job.callers_bytes = (2.0 + job.noise_columns) * sizeof(Vec3d) * job.particles +
-                      Forces::bytes_for(system, settings.forces, settings.given_forces);
+                      Forces::bytes_for(system, settings);
   return job;
 }
 
 std::vector<Vec3d> initial_forces(const Machine& machine, const System& system,
                                   const SimulationSettings& settings) {
-  Forces forces(*machine.host, system, settings.forces, settings.given_forces);
+  Forces forces(*machine.host, system, settings);
   const ConstBlock found =
       forces.at({system.positions.data(), static_cast<int>(system.positions.size()), 1});
   return found.empty() ? std::vector<Vec3d>{} : std::vector(found.data, found.data + found.size());
@@ -167,7 +196,11 @@ std::vector<Vec3d> initial_forces(const Machine& machine, const System& system,
 std::unique_ptr<Stepper> make_stepper(const Machine& machine, const System& system,
                                       const SimulationSettings& settings, const Notify& notify) {
   if (settings.hydrodynamics.model == HydrodynamicModel::kRpy) {
-    return std::make_unique<CoupledStepper>(machine, system, settings, notify);
+    if (settings.hydrodynamics.sampler != Sampler::kCholesky) {
+      return std::make_unique<CoupledStepper>(machine, system, settings, notify);
+    }
+    Device& device = *halves_of(machine, settings.compute.placement.value_or(Placement::kCpu)).wave;
+    return std::make_unique<DenseStepper>(device, *machine.host, system, settings, notify);
   }
   const bool worth_a_gpu = machine.accelerator && system.positions.size() >= kFewestParticlesForGpu;
   const Placement placement =

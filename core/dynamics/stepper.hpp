@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "core/dynamics/simulation.hpp"
 #include "core/mobility/engine.hpp"
@@ -27,8 +28,10 @@ class Stepper {
   virtual Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
                                  const int* type_of) = 0;
 
-  /// Null without hydrodynamics.
+  /// Null unless the mobility is summed on a mesh.
   [[nodiscard]] virtual Engine* engine() const { return nullptr; }
+  /// As measured, for a mobility that has no engine to report it.
+  [[nodiscard]] virtual std::optional<double> mobility_error() const { return std::nullopt; }
 };
 
 /// The stepper for the settings' model. Throws SettingError if the settings cannot be met.

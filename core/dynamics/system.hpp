@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -31,12 +33,28 @@ struct ConstantForce {
   Vec3d force{};
 };
 
+/// U = k/2 (x - x0)^2 along each axis.
+struct Trap {
+  Vec3d stiffness{};
+  /// x0 is the image of this that is nearest to a particle's `start`, or else that start itself.
+  std::optional<Vec3d> center = std::nullopt;
+  /// The positions when the trap was switched on; empty if those are the system's own.
+  std::vector<Vec3d> start = {};
+};
+
+/// No potential: an overlapping pair gets the force that brings it back to contact in one step.
+struct HardSpheres {};
+
 struct Force {
   std::string name;
-  std::variant<Repulsion, ConstantForce> law;
+  std::variant<Repulsion, ConstantForce, Trap, HardSpheres> law;
   /// The types it acts on, as indices into System::types; empty for all. A pair force acts
   /// between two particles when both are of these types.
   std::vector<int> types;
+
+  [[nodiscard]] bool acts_on(std::size_t type) const {
+    return types.empty() || std::ranges::count(types, type) > 0;
+  }
 };
 
 }  // namespace perrin

@@ -57,6 +57,9 @@ struct Split {
   [[nodiscard]] double wave_cutoff() const { return 2 * xi() * decay; }
 };
 
+/// The split with this cutoff that leaves out less than `pair_accuracy` of any pair's mobility.
+Split split_for(double cutoff, const Box& box, double pair_accuracy);
+
 /// Each returns velocities as [K][targets].
 std::vector<Vec3d> near_half(const Problem& problem, const Split& split);
 std::vector<Vec3d> wave_half(const Problem& problem, const Split& split);

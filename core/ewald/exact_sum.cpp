@@ -117,6 +117,10 @@ void check_arguments(const Problem& problem, double accuracy) {
 
 }  // namespace
 
+Split exact::split_for(double cutoff, const Box& box, double pair_accuracy) {
+  return split_at(cutoff, box, pair_accuracy);
+}
+
 std::vector<Vec3d> exact_velocities(const Box& box, double radius, std::span<const Vec3d> positions,
                                     std::span<const Vec3d> forces, std::span<const int> targets,
                                     double accuracy) {

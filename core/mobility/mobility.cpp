@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/mobility/dense_mobility.hpp"
 #include "core/mobility/placement.hpp"
 
 namespace perrin {
@@ -29,7 +30,9 @@ struct Mobility::State {
   int particles;
   int batch;
   double stokes;
-  std::unique_ptr<Engine> engine;  ///< null without hydrodynamics
+  // With hydrodynamics there is one of these two.
+  std::unique_ptr<Engine> engine;
+  std::unique_ptr<DenseMobility> dense;
   std::optional<Buffer<Vec3d>> positions;
 
   [[nodiscard]] Device& device() const { return engine ? engine->device() : *machine.host; }
@@ -60,6 +63,12 @@ Mobility::Mobility(const Machine& machine, const Suspension& suspension,
       columns_at_once(std::max(use.force_columns, use.noise_columns), state.particles, compute);
   state.stokes = stokes_mobility(suspension.radius, suspension.viscosity);
   if (hydrodynamics.model == HydrodynamicModel::kNone) return;
+  if (hydrodynamics.sampler == Sampler::kCholesky) {
+    state.dense =
+        std::make_unique<DenseMobility>(machine.host->memory(), suspension.box, suspension.radius,
+                                        positions, hydrodynamics.tolerance);
+    return;
+  }
 
   Job job{suspension, state.particles, hydrodynamics, compute};
   job.hydrodynamics.window = 1;
@@ -85,6 +94,12 @@ std::vector<Vec3d> Mobility::apply(std::span<const Vec3d> forces) {
           state.engine->apply(
               {{in.data(), out.particles, out.columns}, 1 / unit, std::nullopt, 1, out});
         });
+  } else if (state.dense) {
+    velocities.resize(forces.size());
+    for (std::size_t first = 0; first < forces.size(); first += particles) {
+      state.dense->add_product(forces.subspan(first, particles), 1,
+                               std::span(velocities).subspan(first, particles));
+    }
   } else {
     velocities.assign(forces.begin(), forces.end());
   }
@@ -102,13 +117,22 @@ std::vector<Vec3d> Mobility::noise(int columns, const NormalSource& source) {
       state.device().fill_normal(source.skipping(first), out);
     }
   });
+  for (std::size_t first = 0; state.dense && first < noise.size(); first += state.particles) {
+    const std::span<Vec3d> column = std::span(noise).subspan(first, state.particles);
+    const std::vector<Vec3d> normals(column.begin(), column.end());
+    std::ranges::fill(column, Vec3d{});
+    state.dense->add_root_product(normals, 1, column);
+  }
   const double scale = std::sqrt(state.stokes);
   for (Vec3d& w : noise) w = scale * w;
   return noise;
 }
 
 EngineReport Mobility::report() const {
-  return state_->engine ? state_->engine->report() : EngineReport{};
+  if (state_->engine) return state_->engine->report();
+  EngineReport report;
+  if (state_->dense) report.mobility_error = state_->dense->error();
+  return report;
 }
 
 }  // namespace perrin

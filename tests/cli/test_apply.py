@@ -164,3 +164,13 @@ def test_a_failed_write_leaves_no_output(suspension, tmp_path):
     assert result.returncode == 1
     assert result.stderr == "perrin: error: cannot write out.h5: File too large\n"
     assert not (tmp_path / "out.h5").exists()
+
+
+def test_the_cholesky_sampler_gives_the_same_matrix_and_noise_of_that_covariance(apply):
+    mesh = apply("hydrodynamics.tolerance=1e-6", forces=UNIT_FORCES)["velocities"].reshape(
+        3 * N, -1
+    )
+    dense = apply("hydrodynamics.sampler=cholesky", "run.seed=1", noise=4000, forces=UNIT_FORCES)
+    assert np.abs(dense["velocities"].reshape(3 * N, -1) - mesh).max() < 1e-5
+    noise = dense["noise"].reshape(4000, -1)
+    assert np.abs(noise.T @ noise / 4000 - mesh).max() < 4.5 * np.sqrt(2 / 4000) * mesh.max()

@@ -83,22 +83,24 @@ TEST_P(Dynamics, RepulsionMatchesAPlainSumOverPairs) {
 TEST_P(Dynamics, AWindowFreezesTheMobilityAndKeepsTheForcesFresh) {
   const System start = make_system(Structure::kOverlapping, Shape::kCubic, 100);
   settings.fluid.kT = 0;
-  settings.hydrodynamics = {.tolerance = 1e-6, .window = 3};
   settings.forces = {{"contact", Repulsion{50}, {}}};
-  Simulation simulation = simulate(start);
-  System frozen = start;
-  System now = start;
-  for (int step = 0; step < 7; ++step) {
-    if (step % 3 == 0) frozen = now;
-    simulation.advance(1);
-    const Vectors velocities = difference(simulation.positions(), now.positions, 1 / settings.dt);
-    EXPECT_LE(mobility_error(frozen, plain_repulsion(now, 50).forces, velocities, 1e-9), 2e-6)
-        << step;
-    now.positions = simulation.positions();
+  for (const Sampler sampler : {Sampler::kSplit, Sampler::kCholesky}) {
+    settings.hydrodynamics = {.tolerance = 1e-6, .window = 3, .sampler = sampler};
+    Simulation simulation = simulate(start);
+    System frozen = start;
+    System now = start;
+    for (int step = 0; step < 7; ++step) {
+      if (step % 3 == 0) frozen = now;
+      simulation.advance(1);
+      const Vectors velocities = difference(simulation.positions(), now.positions, 1 / settings.dt);
+      EXPECT_LE(mobility_error(frozen, plain_repulsion(now, 50).forces, velocities, 1e-9), 2e-6)
+          << step;
+      now.positions = simulation.positions();
+    }
   }
 }
 
-TEST_P(Dynamics, StepsHaveTheCovarianceOfTheMobilityWithEitherSamplerAndWindow) {
+TEST_P(Dynamics, StepsHaveTheCovarianceOfTheMobilityWithAnySamplerAndWindow) {
   constexpr int kParticles = 4;
   constexpr int kSteps = 3000;
   const System system = make_system(Structure::kOverlapping, Shape::kCubic, kParticles);
@@ -106,7 +108,7 @@ TEST_P(Dynamics, StepsHaveTheCovarianceOfTheMobilityWithEitherSamplerAndWindow) 
   settings.fluid.kT = 3;
   settings.forces = {{"gravity", ConstantForce{{0, 0, -1}}, {}}};
   const Eigen::MatrixXd expected = exact_mobility(system);
-  for (const Sampler sampler : {Sampler::kSplit, Sampler::kLanczos}) {
+  for (const Sampler sampler : {Sampler::kSplit, Sampler::kLanczos, Sampler::kCholesky}) {
     for (const int window : {1, 5}) {
       settings.hydrodynamics = {.tolerance = 1e-2, .window = window, .sampler = sampler};
       Simulation simulation = simulate(system);

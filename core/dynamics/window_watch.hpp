@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "core/device/device.hpp"
+#include "core/errors.hpp"
+
+namespace perrin {
+
+/// Warns, once, if particles move too far among each other under one frozen mobility. It follows
+/// the windows numbered 0, 3, 15, 63 and so on.
+class WindowWatch {
+ public:
+  WindowWatch(int window, double radius, Notify notify)
+      : window_(window), radius_(radius), notify_(std::move(notify)) {}
+
+  /// Call at the first step of each window.
+  void observe(std::uint64_t step, Device& device, ConstBlock positions);
+
+ private:
+  int window_;
+  double radius_;
+  Notify notify_;
+  std::uint64_t watched_ = 0;
+  std::vector<Vec3d> start_;
+};
+
+}  // namespace perrin
