@@ -23,6 +23,15 @@ struct ApplyOptions {
   std::vector<std::string> overrides;
 };
 
+struct AnalyzeOptions {
+  std::string directory;
+  std::optional<std::string> output;
+  int frames = 200;
+  std::optional<double> r_max;
+  std::optional<double> q_max;
+  std::vector<std::string> overrides;
+};
+
 struct BenchOptions {
   int particles = 10000;
   std::optional<std::string> json;
@@ -32,6 +41,7 @@ struct BenchOptions {
 
 void run_command(const RunOptions& options);
 void apply_command(const ApplyOptions& options);
+void analyze_command(const AnalyzeOptions& options);
 void bench_command(const BenchOptions& options);
 void info_command();
 

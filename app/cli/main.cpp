@@ -30,6 +30,15 @@ std::string spell_out_count(std::string& text) {
   return {};
 }
 
+std::string require_positive(const std::string& text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const bool read = std::from_chars(text.data(), end, number).ptr == end;
+  return read && number > 0 && std::isnormal(number)
+             ? ""
+             : fmt::format("expected a positive number, not '{}'", text);
+}
+
 std::string refuse_empty(const std::string& text) {
   return text.empty() ? "the name is empty" : "";
 }
@@ -73,6 +82,25 @@ void add_apply(CLI::App& app, ApplyOptions& options) {
   command.callback([&options] { apply_command(options); });
 }
 
+void add_analyze(CLI::App& app, AnalyzeOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("analyze", "Find g(r), S(q), H(q) and the MSD from a run's trajectory");
+  add_path(command, "DIR", options.directory, "The run's directory")->required();
+  add_path(command, "-o,--output", options.output, "Write here, not to DIR/analysis.json");
+  add_count(command, "--frames", options.frames, "Take the structure from up to K frames a stage")
+      ->type_name("K")
+      ->capture_default_str();
+  command.add_option("--r-max", options.r_max, "The range of g(r); by default 10 radii")
+      ->type_name("R")
+      ->check(require_positive);
+  command
+      .add_option("--q-max", options.q_max, "That of S(q) and H(q); by default 10 over the radius")
+      ->type_name("Q")
+      ->check(require_positive);
+  add_overrides(command, options.overrides);
+  command.callback([&options] { analyze_command(options); });
+}
+
 void add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App& command = *app.add_subcommand("bench", "Time a step and a product on this machine");
   add_count(command, "--particles", options.particles, "The number of spheres")
@@ -90,9 +118,11 @@ void parse_and_run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   RunOptions run;
   ApplyOptions apply;
+  AnalyzeOptions analyze;
   BenchOptions bench;
   add_run(app, run);
   add_apply(app, apply);
+  add_analyze(app, analyze);
   add_bench(app, bench);
   app.add_subcommand("info", "Show the hardware that Perrin can use")->callback(info_command);
 

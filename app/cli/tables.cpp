@@ -29,12 +29,6 @@ void print_scan(std::string_view phase, const std::vector<ScanPoint>& points) {
   }
 }
 
-std::string with_error(const Estimate& estimate) {
-  std::string text = fmt::format("{:#.5g}", estimate.value);
-  if (estimate.error) text += fmt::format(" +/- {:.2g}", *estimate.error);
-  return text;
-}
-
 std::string short_time_of(const Transport& transport) { return with_error(transport.short_time); }
 
 std::string long_time_of(const Transport& transport) {
@@ -83,6 +77,12 @@ std::string as_size(double bytes) {
   std::size_t unit = 0;
   for (bytes /= 1024; bytes >= 999.5 && unit + 1 < kUnits.size(); bytes /= 1024) ++unit;
   return fmt::format("{:.3g} {}", bytes, kUnits[unit]);
+}
+
+std::string with_error(const Estimate& estimate) {
+  std::string text = fmt::format("{:#.5g}", estimate.value);
+  if (estimate.error) text += fmt::format(" +/- {:.2g}", *estimate.error);
+  return text;
 }
 
 void print_row(std::string_view label, std::string_view value) {

@@ -169,6 +169,16 @@ Config parse_config(std::string_view yaml, std::span<const std::string> override
   return read_config(parse_yaml(yaml, {}), {}, overrides);
 }
 
+Config load_past_config(const std::filesystem::path& file, const std::filesystem::path& stand_in,
+                        std::span<const std::string> overrides) {
+  Node written = read_yaml_file(file);
+  Node* particles = written.find("particles");
+  if (Node* start = particles != nullptr ? particles->find("file") : nullptr) {
+    start->text = stand_in.string();
+  }
+  return read_config(std::move(written), {}, overrides);
+}
+
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides) {
   constexpr std::string_view kUsed =
       "--particles, and the keys fluid, forces, hydrodynamics, compute, run and "

@@ -116,6 +116,10 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
 /// The same from text. A relative start file is taken from the working directory.
 Config parse_config(std::string_view yaml, std::span<const std::string> overrides = {});
 
+/// The configuration that a run saved. Its start file may be gone: `stand_in` takes its place.
+Config load_past_config(const std::filesystem::path& file, const std::filesystem::path& stand_in,
+                        std::span<const std::string> overrides);
+
 /// `defaults` is a whole configuration in YAML, without a start file. The overrides may reach
 /// fluid, forces, hydrodynamics, compute, run and box.volume_fraction.
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides);

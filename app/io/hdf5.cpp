@@ -57,6 +57,15 @@ hsize_t count_rows(const Shape& shape, hid_t type, std::size_t bytes) {
                                  std::multiplies<>());
 }
 
+Handle select_rows(const Handle& dataset, hsize_t first, const Shape& count) {
+  Shape start(count.size(), 0);
+  start[0] = first;
+  Handle rows(H5Dget_space(dataset.id()));
+  check(
+      H5Sselect_hyperslab(rows.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+  return rows;
+}
+
 /// Texts as fixed-length strings, which is what H5MD prescribes.
 struct PaddedTexts {
   Handle type;
@@ -110,9 +119,11 @@ bool Dataset::holds_numbers() const {
   return kind == H5T_INTEGER || kind == H5T_FLOAT;
 }
 
-std::size_t Dataset::bytes_as(hid_t type) const {
+std::size_t Dataset::bytes_as(hid_t type, std::optional<hsize_t> rows) const {
+  Shape extents = shape();
+  if (rows) extents.at(0) = *rows;
   std::size_t bytes = H5Tget_size(type);
-  for (const hsize_t extent : shape()) {
+  for (const hsize_t extent : extents) {
     if (__builtin_mul_overflow(bytes, extent, &bytes)) throw Error("it is too large");
   }
   return bytes;
@@ -122,14 +133,34 @@ void Dataset::read(hid_t type, void* values) const {
   check(H5Dread(handle_.id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
 }
 
+void Dataset::read_rows(hsize_t first, hsize_t count, hid_t type, void* values) const {
+  Shape extents = shape();
+  extents.at(0) = count;
+  const Handle rows = select_rows(handle_, first, extents);
+  const Handle memory = make_space(extents);
+  check(H5Dread(handle_.id(), type, memory.id(), rows.id(), H5P_DEFAULT, values));
+}
+
+std::vector<std::string> Dataset::read_texts() const {
+  const Handle type(H5Dget_type(handle_.id()));
+  if (H5Tget_class(type.id()) != H5T_STRING || H5Tis_variable_str(type.id()) != 0) {
+    throw Error("names are not stored as fixed-length strings");
+  }
+  std::string characters(bytes_as(type.id()), '\0');
+  read(type.id(), characters.data());
+  std::vector<std::string> texts;
+  const std::size_t width = H5Tget_size(type.id());
+  for (std::size_t start = 0; start < characters.size(); start += width) {
+    const std::string padded = characters.substr(start, width);
+    texts.push_back(padded.substr(0, padded.find('\0')));
+  }
+  return texts;
+}
+
 void Dataset::write_rows(hsize_t first, hid_t type, std::span<const std::byte> values) {
   Shape count = shape();
   count[0] = count_rows(count, type, values.size());
-  Shape start(count.size(), 0);
-  start[0] = first;
-  const Handle rows(H5Dget_space(handle_.id()));
-  check(
-      H5Sselect_hyperslab(rows.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+  const Handle rows = select_rows(handle_, first, count);
   const Handle memory = make_space(count);
   check(H5Dwrite(handle_.id(), type, memory.id(), rows.id(), H5P_DEFAULT, values.data()));
 }
@@ -147,6 +178,11 @@ void Dataset::append(hid_t type, std::span<const std::byte> values) {
 File File::open_to_read(const std::filesystem::path& path) {
   prepare_library();
   return File(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
+}
+
+File File::open_to_follow(const std::filesystem::path& path) {
+  prepare_library();
+  return File(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT)));
 }
 
 File File::create(const std::filesystem::path& path) {

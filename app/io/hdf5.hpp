@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -72,7 +73,18 @@ class Dataset {
     return values;
   }
 
-  /// Writes whole rows, a row being one index of the first dimension.
+  /// Whole rows, a row being one index of the first dimension.
+  template <class T>
+  [[nodiscard]] std::vector<T> read_rows(hsize_t first, hsize_t count) const {
+    std::vector<T> values(bytes_as(number_type<T>(), count) / sizeof(T));
+    read_rows(first, count, number_type<T>(), values.data());
+    return values;
+  }
+
+  /// A list of fixed-length strings, as `write_texts` makes.
+  [[nodiscard]] std::vector<std::string> read_texts() const;
+
+  /// Writes whole rows.
   template <class T>
   void write_rows(hsize_t first, const std::vector<T>& values) {
     write_rows(first, number_type<T>(), std::as_bytes(std::span(values)));
@@ -85,7 +97,8 @@ class Dataset {
   }
 
  private:
-  [[nodiscard]] std::size_t bytes_as(hid_t type) const;
+  [[nodiscard]] std::size_t bytes_as(hid_t type, std::optional<hsize_t> rows = {}) const;
+  void read_rows(hsize_t first, hsize_t count, hid_t type, void* values) const;
   void read(hid_t type, void* values) const;
   void write_rows(hsize_t first, hid_t type, std::span<const std::byte> values);
   void append(hid_t type, std::span<const std::byte> values);
@@ -96,6 +109,8 @@ class Dataset {
 class File {
  public:
   static File open_to_read(const std::filesystem::path& path);
+  /// Also opens a file in single-writer mode, whether its writer lives or has died.
+  static File open_to_follow(const std::filesystem::path& path);
   /// In the format of HDF5 1.10. Fails if the file exists.
   static File create(const std::filesystem::path& path);
 

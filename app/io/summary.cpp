@@ -104,9 +104,6 @@ Json describe(const Summary& summary) {
 
 }  // namespace
 
-std::string to_json(const Summary& summary) {
-  // A type name that is not UTF-8 must not cost a finished run its summary.
-  return describe(summary).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
+std::string to_json(const Summary& summary) { return as_text(describe(summary)); }
 
 }  // namespace perrin

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "core/mobility/dense_mobility.hpp"
 #include "core/mobility/placement.hpp"
@@ -76,11 +77,20 @@ Mobility::Mobility(const Machine& machine, const Suspension& suspension,
   job.noise_columns = std::min(use.noise_columns, state.batch);
   job.callers_bytes = (1.0 + 2 * state.batch) * sizeof(Vec3d) * state.particles;
   state.engine = place_engine(machine, job, positions, use.typical_forces, notify);
-  state.positions.emplace(state.device().upload(positions));
-  state.engine->set_positions({state.positions->data(), state.particles, 1}, {});
+  set_positions(positions);
 }
 
 Mobility::~Mobility() = default;
+
+void Mobility::set_positions(std::span<const Vec3d> positions) {
+  State& state = *state_;
+  if (std::ssize(positions) != state.particles) {
+    throw std::invalid_argument("there must be one position for each particle");
+  }
+  if (!state.engine) return;
+  state.positions.emplace(state.device().upload(positions));
+  state.engine->set_positions({state.positions->data(), state.particles, 1}, {});
+}
 
 std::vector<Vec3d> Mobility::apply(std::span<const Vec3d> forces) {
   const State& state = *state_;

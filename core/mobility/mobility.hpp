@@ -33,6 +33,9 @@ class Mobility {
   Mobility(const Mobility&) = delete;
   Mobility& operator=(const Mobility&) = delete;
 
+  /// The same particles in another configuration.
+  void set_positions(std::span<const Vec3d> positions);
+
   /// M f, for each column of forces.
   [[nodiscard]] std::vector<Vec3d> apply(std::span<const Vec3d> forces);
 

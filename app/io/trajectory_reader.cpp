@@ -1,0 +1,119 @@
+#include "app/io/trajectory_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "core/errors.hpp"
+
+namespace perrin {
+namespace {
+
+const std::string kParticles = "/particles/trajectory/";
+
+void require(bool holds, const std::string& otherwise) {
+  if (!holds) throw InputError(otherwise);
+}
+
+/// Runs `read`, and puts the file's name on its complaints and on those of HDF5.
+template <class Read>
+auto reading(const std::filesystem::path& path, Read read) {
+  try {
+    return read();
+  } catch (const std::runtime_error& error) {
+    throw InputError(fmt::format("cannot read the trajectory {}: {}", path.string(), error.what()));
+  }
+}
+
+/// A dataset with at least `rows` rows of that shape.
+hdf5::Dataset open_rows(const hdf5::File& file, const std::string& name, hsize_t rows,
+                        const hdf5::Shape& row = {}) {
+  hdf5::Dataset dataset = file.open_dataset(name);
+  const hdf5::Shape shape = dataset.shape();
+  require(
+      !shape.empty() && shape[0] >= rows && std::ranges::equal(std::span(shape).subspan(1), row),
+      name + " does not have the shape that the rest of the file implies");
+  return dataset;
+}
+
+template <class T>
+std::vector<T> read_list(const hdf5::File& file, const std::string& name, hsize_t size) {
+  return open_rows(file, name, size).read_rows<T>(0, size);
+}
+
+}  // namespace
+
+TrajectoryReader::TrajectoryReader(std::filesystem::path path) : path_(std::move(path)) {
+  reading(path_, [this] {
+    file_.emplace(hdf5::File::open_to_follow(path_));
+    read_series();
+    read_species();
+    read_stages();
+  });
+}
+
+void TrajectoryReader::read_series() {
+  // The positions are written last, so the other series have at least as many frames.
+  const hdf5::Shape shape =
+      positions_.emplace(file_->open_dataset(kParticles + "position/value")).shape();
+  require(shape.size() == 3 && shape[1] > 0 && shape[2] == 3,
+          "the positions do not have the shape [frames, particles, 3]");
+  require(shape[0] > 0, "it has no frames");
+  edges_.emplace(open_rows(*file_, kParticles + "box/edges/value", shape[0], {3, 3}));
+  steps_ = read_list<std::uint64_t>(*file_, kParticles + "position/step", shape[0]);
+  times_ = read_list<double>(*file_, kParticles + "position/time", shape[0]);
+  require(std::ranges::adjacent_find(steps_, std::greater_equal()) == steps_.end(),
+          "its steps do not increase");
+}
+
+void TrajectoryReader::read_species() {
+  for (std::string& name : file_->open_dataset("/parameters/species_names").read_texts()) {
+    types_.push_back({std::move(name)});
+  }
+  const hsize_t particles = positions_->shape()[1];
+  type_of_ = read_list<int>(*file_, kParticles + "species", particles);
+  const std::vector<double> radii = read_list<double>(*file_, kParticles + "radius", particles);
+  for (std::size_t i = 0; i < particles; ++i) {
+    require(type_of_[i] >= 0 && type_of_[i] < std::ssize(types_), "a species has no name");
+    require(std::isfinite(radii[i]) && radii[i] > 0, "a radius is not a positive number");
+    types_[type_of_[i]].radius = radii[i];
+  }
+}
+
+void TrajectoryReader::read_stages() {
+  const std::string group = "/parameters/stages";
+  if (!file_->contains(group)) return;
+  const std::vector<std::string> names = file_->open_dataset(group + "/name").read_texts();
+  const auto first_steps = read_list<std::uint64_t>(*file_, group + "/first_step", names.size());
+  const auto steps = read_list<std::uint64_t>(*file_, group + "/steps", names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    stages_.push_back({names[i], first_steps[i], steps[i]});
+  }
+}
+
+FrameRange TrajectoryReader::frames_of(const StageSpan& stage) const {
+  const auto index = [&](auto found) { return static_cast<std::size_t>(found - steps_.begin()); };
+  return {index(std::ranges::lower_bound(steps_, stage.first_step)),
+          index(std::ranges::upper_bound(steps_, stage.first_step + stage.steps))};
+}
+
+std::vector<Vec3d> TrajectoryReader::positions(std::size_t frame) const {
+  return reading(path_, [&] {
+    std::vector<Vec3d> positions = positions_->read_rows<Vec3d>(frame, 1);
+    require(std::ranges::all_of(positions, [](Vec3d r) { return std::isfinite(dot(r, r)); }),
+            fmt::format("a position in frame {} is not finite", frame));
+    return positions;
+  });
+}
+
+System TrajectoryReader::system(std::size_t frame) const {
+  const Box box =
+      reading(path_, [&] { return Box(edges_->read_rows<Basis<double>>(frame, 1).front()); });
+  return {box, types_, type_of_, positions(frame)};
+}
+
+}  // namespace perrin
