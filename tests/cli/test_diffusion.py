@@ -97,6 +97,7 @@ def test_the_correction_undoes_the_box(simulate, placement):
         "box.size=15",
         "particles.types.colloid.count=4",
         f"run.dt={4 * DT}",
+        "run.steps=20000",
     )
     long_time = done.summary["diffusion"]["long_time"]
     assert_measures(long_time, D0 * hasimoto(15, RADIUS), precision=0.12)
