@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 #include <tuple>
 #include <vector>
 
@@ -35,29 +36,46 @@ struct Offsets {
   }
 };
 
-/// Collects all that may be near a cell. Offsets are taken in double from a particle of that cell,
-/// so single precision loses nothing in a large box.
 template <class Real>
-void collect_candidates(const SortedParticles& particles, Vec3i cell, Vec3d origin,
-                        Offsets<Real>& found) {
+HWY_INLINE void shift_coordinates(const double* __restrict from, double shift,
+                                  Real* __restrict to) {
+#pragma omp simd
+  for (int lane = 0; lane < kCoordinatePadding; ++lane) {
+    to[lane] = static_cast<Real>(from[lane] + shift);
+  }
+}
+
+/// Collects all that may be near particle `first` and the rest of its cell, and returns that
+/// particle's place among them. Offsets are taken from it in double, so single precision loses
+/// nothing in a large box.
+template <class Real>
+int collect_candidates(const SortedParticles<Real>& particles, Vec3i cell, int first,
+                       Offsets<Real>& found) {
+  const auto [xs, ys, zs] = particles.coordinates;
+  const Vec3d origin{xs[first], ys[first], zs[first]};
+  int own_place = 0;
   found.count = 0;
   particles.grid.for_each_run(cell, particles.starts, [&](int begin, int end, Vec3i image) {
     found.make_room(end - begin);
-    const Vec3d shift = particles.lattice.combine(image.as<double>()) - origin;
-    const auto [x, y, z] = particles.coordinates;
-    // Whole vectors of four run past the end; the coordinates and the room allow for that.
-    for (int j = begin, out = found.count; j < end; j += 4, out += 4) {
-#pragma omp simd
-      for (int lane = 0; lane < 4; ++lane) {
-        found.x[out + lane] = static_cast<Real>(x[j + lane] + shift.x);
-        found.y[out + lane] = static_cast<Real>(y[j + lane] + shift.y);
-        found.z[out + lane] = static_cast<Real>(z[j + lane] + shift.z);
-        found.index[out + lane] = j + lane;
-      }
+    Vec3d shift = -1.0 * origin;
+    if (image != Vec3i{0, 0, 0}) {
+      shift += particles.lattice.combine(image.as<double>());
+    } else if (begin <= first && first < end) {
+      own_place = found.count + first - begin;
     }
-    found.count += end - begin;
+    // Whole vectors run past the end, but most runs then take one pass, which is predictable.
+    int out = found.count;
+    do {
+      shift_coordinates(particles.coordinates[0] + begin, shift.x, &found.x[out]);
+      shift_coordinates(particles.coordinates[1] + begin, shift.y, &found.y[out]);
+      shift_coordinates(particles.coordinates[2] + begin, shift.z, &found.z[out]);
+      std::iota(&found.index[out], &found.index[out] + kCoordinatePadding, begin);
+      found.count = out + std::min(end - begin, kCoordinatePadding);
+      out += kCoordinatePadding;
+    } while ((begin += kCoordinatePadding) < end);
   });
   std::fill_n(&found.x[found.count], kMostLanes, Real(1e18));
+  return own_place;
 }
 
 /// For each byte, the places of its set bits. Highway's own Compress rebuilds such a table at every
@@ -72,8 +90,9 @@ constexpr auto kSetBits = [] {
   return table;
 }();
 
+/// Adds the candidates that are in range of the one at place `self`.
 template <class Real>
-void keep_within(const Offsets<Real>& candidates, Vec3<Real> centre, Real range_squared,
+void keep_within(const Offsets<Real>& candidates, int self, Real range_squared,
                  Offsets<Real>& pairs) {
   const hn::CappedTag<Real, kMostLanes> d;
   const int lanes = static_cast<int>(hn::Lanes(d));
@@ -82,6 +101,8 @@ void keep_within(const Offsets<Real>& candidates, Vec3<Real> centre, Real range_
   const Real* __restrict ys = candidates.y.data();
   const Real* __restrict zs = candidates.z.data();
   int* __restrict kept = &pairs.index[pairs.count];
+  const Vec3<Real> centre{xs[self], ys[self], zs[self]};
+  const unsigned own_bit = 1U << (self % lanes % 8);
   int count = 0;
   for (int j = 0, end = candidates.count; j < end; j += lanes) {
     const auto x = hn::Sub(hn::LoadU(d, xs + j), hn::Set(d, centre.x));
@@ -93,7 +114,8 @@ void keep_within(const Offsets<Real>& candidates, Vec3<Real> centre, Real range_
     for (int first = 0; first < lanes; first += 8) {
       const hn::CappedTag<int, 8> di;
       const hn::Rebind<std::uint8_t, decltype(di)> d8;
-      const std::uint8_t byte = near[first / 8];
+      const bool has_self = self - self % std::min(lanes, 8) == j + first;
+      const unsigned byte = near[first / 8] & ~(has_self ? own_bit : 0U);
       const auto places = hn::PromoteTo(di, hn::LoadU(d8, kSetBits[byte].data()));
       hn::StoreU(hn::Add(places, hn::Set(di, j + first)), di, kept + count);
       count += std::popcount(byte);
@@ -134,29 +156,43 @@ void evaluate_blocks(const RpyPair<Real> pair, const Offsets<Real>& pairs,
   }
 }
 
+/// Long rows keep their order, and with it the prefetcher's help.
 template <class Real>
-void build(const SortedParticles& particles, const RpyPair<Real>& pair, int first_row,
+void order_by_length(PairChunk<Real>& chunk) {
+  constexpr int kLongRow = 12;
+  const auto length = [&](int row) {
+    return std::min(chunk.row_start[row + 1] - chunk.row_start[row], kLongRow);
+  };
+  std::array<int, kLongRow + 1> next{};
+  for (int row = 0; row < kRowsPerChunk; ++row) ++next[length(row)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
+  for (int row = 0; row < kRowsPerChunk; ++row) {
+    chunk.by_length[next[length(row)]++] = static_cast<std::uint8_t>(row);
+  }
+}
+
+template <class Real>
+void build(const SortedParticles<Real>& particles, const RpyPair<Real>& pair, int first_row,
            PairChunk<Real>& chunk) {
   thread_local Offsets<Real> thread_candidates;
   thread_local Offsets<Real> thread_pairs;
   Offsets<Real>& candidates = thread_candidates;
   Offsets<Real>& pairs = thread_pairs;
   pairs.count = 0;
-  Vec3d origin{};
-  for (int i = first_row, cell_end = 0; i < first_row + kRowsPerChunk; ++i) {
+  for (int i = first_row, cell_end = 0, self = 0; i < first_row + kRowsPerChunk; ++i, ++self) {
     if (i < particles.count) {
-      const auto [x, y, z] = particles.coordinates;
-      const Vec3d here{x[i], y[i], z[i]};
       if (i >= cell_end) {
         const Vec3i cell = particles.sites[i].cell(particles.grid.cells);
         cell_end = particles.starts[particles.grid.index(cell) + 1];
-        origin = here;
-        collect_candidates(particles, cell, origin, candidates);
+        self = collect_candidates(particles, cell, i, candidates);
       }
-      keep_within(candidates, (here - origin).as<Real>(), pair.cutoff_squared, pairs);
+      keep_within(candidates, self, pair.cutoff_squared, pairs);
     }
     chunk.row_start[i - first_row + 1] = pairs.count;
   }
+  chunk.first_row = first_row;
+  chunk.self_term = pair(0).isotropic;
+  order_by_length(chunk);
 
   const std::size_t count = pairs.count;
   if (chunk.off_diagonal.size() <= count) {
@@ -179,11 +215,13 @@ void multiply_one(const PairChunk<Real>& chunk, const Real* in, Real* out) {
   const int* partner = chunk.partner.data();
   const Vec3<Real>* diagonals = chunk.diagonal.data();
   const Vec3<Real>* off_diagonals = chunk.off_diagonal.data();
-  for (int row = 0; row < kRowsPerChunk; ++row, out += 3) {
-    Lanes straight{};
+  for (const std::ptrdiff_t row : chunk.by_length) {
+    Lanes straight;
+    std::memcpy(&straight, in + 3 * (chunk.first_row + row), sizeof straight);
+    straight *= chunk.self_term;
     Lanes above{};
     Lanes below{};
-    for (int n = chunk.row_start[row]; n < chunk.row_start[row + 1]; ++n) {
+    for (int n = chunk.row_start[row], end = chunk.row_start[row + 1]; n < end; ++n) {
       Lanes f;
       Lanes diagonal;
       Lanes off_diagonal;
@@ -195,7 +233,7 @@ void multiply_one(const PairChunk<Real>& chunk, const Real* in, Real* out) {
       below += off_diagonal * f;
     }
     const Lanes sum = straight + above + __builtin_shufflevector(below, below, 2, 0, 1, 3);
-    std::memcpy(out, &sum, 3 * sizeof(Real));
+    std::memcpy(out + 3 * row, &sum, 3 * sizeof(Real));
   }
 }
 
@@ -208,9 +246,10 @@ void multiply_group(const PairChunk<Real>& chunk, const Real* in, Real* out) {
   const Vec3<Real>* off_diagonals = chunk.off_diagonal.data();
   for (int row = 0; row < kRowsPerChunk; ++row, out += std::ptrdiff_t{3} * Width) {
     for (std::size_t lane = 0; lane < Width; lane += hn::Lanes(d)) {
-      auto ux = hn::Zero(d);
-      auto uy = hn::Zero(d);
-      auto uz = hn::Zero(d);
+      const Real* own = in + std::ptrdiff_t{3} * Width * (chunk.first_row + row) + lane;
+      auto ux = hn::Set(d, chunk.self_term) * hn::Load(d, own);
+      auto uy = hn::Set(d, chunk.self_term) * hn::Load(d, own + Width);
+      auto uz = hn::Set(d, chunk.self_term) * hn::Load(d, own + Width + Width);
       for (int n = chunk.row_start[row]; n < chunk.row_start[row + 1]; ++n) {
         const Real* f = in + std::ptrdiff_t{3} * Width * partner[n] + lane;
         const auto fx = hn::Load(d, f);

@@ -1,6 +1,7 @@
 #include "core/ewald/near_term.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <vector>
 
@@ -14,6 +15,10 @@
 
 namespace perrin::cpu {
 namespace {
+
+constexpr std::size_t kSampledChunks = 64;
+constexpr int kMostGuessedSteps = 4;
+constexpr double kLoosestCosine = 0.04;  // between one Lanczos vector and the next
 
 int width_for(int columns) {
   return columns <= 2 ? 1 : columns <= kWidestGroup / 2 ? kWidestGroup / 2 : kWidestGroup;
@@ -36,7 +41,8 @@ class StoredNearTerm final : public NearTerm {
         id_of_(memory_, spec.particles),
         row_of_(courier_.memory(), spec.particles),
         drift_(courier_.memory()),
-        partial_sums_(ranges_in(spec.particles, kRowsPerChunk)) {
+        partial_sums_(ranges_in(spec.particles, kRowsPerChunk)),
+        partial_norms_(partial_sums_.size()) {
     std::fill_n(coordinates_.data(), coordinates_.size(), 0.0);
     while (chunks_.size() < partial_sums_.size()) chunks_.emplace_back(memory_);
   }
@@ -49,15 +55,16 @@ class StoredNearTerm final : public NearTerm {
     double* z = y + padded_particles();
     parallel_ranges(spec_.particles, kParticlesPerTask, [&](int begin, int end) {
       for (int row = begin; row < end; ++row) {
-        const Site<double>& site = binning_.sites()[row];
+        const Site<Real>& site = binning_.sites()[row];
         const Vec3d inside = spec_.box.cartesian(site.fraction());
         std::tie(x[row], y[row], z[row]) = std::tie(inside.x, inside.y, inside.z);
         id_of_[row] = static_cast<std::uint32_t>(site.id);
         row_of_[site.id] = row;
       }
     });
-    const SortedParticles sorted{spec_.particles,   grid_,    spec_.box.vectors(), binning_.sites(),
-                                 binning_.starts(), {x, y, z}};
+    const SortedParticles<Real> sorted{spec_.particles,     grid_,
+                                       spec_.box.vectors(), binning_.sites(),
+                                       binning_.starts(),   {x, y, z}};
     for_each_chunk([&](int c) { kernels_.build(sorted, pair_, c * kRowsPerChunk, chunks_[c]); });
     clock_.finished(Stage::kSearch);
     courier_.set_order(row_of_.data(), spec_.particles);
@@ -79,63 +86,103 @@ class StoredNearTerm final : public NearTerm {
   }
 
   void multiply(ConstBlock forces, double scale) override {
-    Vector& input = basis(0);
-    // Whatever lies just past the last row meets the ignored lane, and must not be a NaN.
-    input[row_size() * spec_.particles] = 0;
-    courier_.load(forces, scale, spec_.precision, width_, input.data());
+    const Vector& input = load(forces, scale);
     fit(drift_);
     for_each_chunk(
         [&](int c) { kernels_.multiply(chunks_[c], width_, input.data(), part(drift_, c)); });
     clock_.finished(Stage::kNearProduct);
   }
 
-  void draw(const NormalSource& source) override {
-    Vector& start = basis(0);
-    for_each_chunk([&](int c) {
-      Real* out = part(start, c);
-      const int rows = end_row(c) - first_row(c);
-      if (columns_ < width_ || rows < kRowsPerChunk) std::fill_n(out, part_size(), Real(0));
-      NormalBatch<Real> normals;
-      for (int column = 0; column < columns_; ++column) {
-        normals.draw(source.skipping(column), std::span(&id_of_[first_row(c)], rows));
-        for (int i = 0; i < rows; ++i) put(out + i * row_size() + column, normals[i].first_three());
-      }
-      partial_sums_[c] = kernels_.dot(out, out, part_size());
-    });
-    norms_ = {total()};
+  const Vector& load(ConstBlock block, double scale) {
+    Vector& rows = basis(0);
+    std::fill(&rows[row_size() * spec_.particles], &rows[part_size() * chunks_.size()], Real(0));
+    courier_.load(block, scale, spec_.precision, width_, rows.data());
+    return rows;
+  }
+
+  void draw(const NormalSource& source, Block result) override {
+    // A GPU draws a block and sends it sooner than the CPU could draw it.
+    const bool sent = courier_.remote() && width_ > 1;
+    if (sent) courier_.owner().fill_normal(source, result);
+    const Vector& start = sent ? load(result, 1) : basis(0);
+    norms_ = {sum_over_chunks([&](int c) {
+      if (!sent) draw_chunk(source, c, part(start, c));
+      return dot(start, start, c);
+    })};
     rayleighs_.clear();
     clock_.finished(Stage::kNearVectors);
   }
 
-  void extend(int j) override {
-    Vector& next = basis(j + 1);
-    const Vector& current = basis_[j];
-    for_each_chunk([&](int c) {
-      kernels_.multiply(chunks_[c], width_, current.data(), part(next, c));
-      partial_sums_[c] = kernels_.dot(part(current, c), part(next, c), part_size());
-    });
-    rayleighs_.push_back(total());
-    clock_.finished(Stage::kNearProduct);
-
-    PerColumn<Real> of_product;
-    PerColumn<Real> of_current;
-    PerColumn<Real> of_previous;
-    for (int lane = 0; lane < kWidestGroup; ++lane) {
-      const int column = lane % width_;
-      const auto update = LanczosUpdate::of(norms_[j][column], rayleighs_[j][column],
-                                            j > 0 ? norms_[j - 1][column] : 0);
-      of_product[lane] = static_cast<Real>(update.product);
-      of_current[lane] = static_cast<Real>(update.current);
-      of_previous[lane] = static_cast<Real>(update.previous);
+  void draw_chunk(const NormalSource& source, int chunk, Real* out) const {
+    const int rows = end_row(chunk) - first_row(chunk);
+    if (columns_ < width_ || rows < kRowsPerChunk) std::fill_n(out, part_size(), Real(0));
+    NormalBatch<Real> normals;
+    for (int column = 0; column < columns_; ++column) {
+      normals.draw(source.skipping(column), std::span(&id_of_[first_row(chunk)], rows));
+      for (int i = 0; i < rows; ++i) put(out + i * row_size() + column, normals[i].first_three());
     }
-    for_each_chunk([&](int c) {
+  }
+
+  /// Wide vectors are bound by memory, so a step makes one pass with a guess of q_j . A q_j, and a
+  /// second only if that guess was poor. The recurrence is exact for any guess; a good one keeps
+  /// the basis near enough to orthogonal for the error estimate.
+  void extend(int j) override {
+    const Vector& next = basis(j + 1);
+    const Vector& current = basis_[j];
+    const ColumnSums norm = norms_[j];
+    ColumnSums& rayleigh = rayleighs_.emplace_back(guess_rayleigh(j));
+    const auto factors = [&](double LanczosUpdate::*which) {
+      return by_lane([&](int c) {
+        return LanczosUpdate::of(norm[c], rayleigh[c], j > 0 ? norms_[j - 1][c] : 0).*which;
+      });
+    };
+    const PerColumn<Real> of_product = factors(&LanczosUpdate::product);
+    const PerColumn<Real> of_current = factors(&LanczosUpdate::current);
+    const PerColumn<Real> of_previous = factors(&LanczosUpdate::previous);
+    const ColumnSums overlap = sum_over_chunks([&](int c) {
       Real* out = part(next, c);
+      kernels_.multiply(chunks_[c], width_, current.data(), out);
       kernels_.combine(of_current, part(current, c), of_product, out, part_size());
       if (j > 0) kernels_.combine(of_previous, part(basis_[j - 1], c), ones(), out, part_size());
-      partial_sums_[c] = kernels_.dot(out, out, part_size());
+      partial_norms_[c] = dot(next, next, c);
+      return dot(current, next, c);
     });
-    norms_.push_back(total());
+    ColumnSums& next_norm = norms_.emplace_back(total(partial_norms_));
+    clock_.finished(Stage::kNearProduct);
+
+    const PerColumn<Real> excess = by_lane([&](int c) {
+      const double allowed = guesses(j) ? kLoosestCosine * std::sqrt(norm[c] * next_norm[c]) : 0;
+      return std::abs(overlap[c]) > allowed ? -overlap[c] / norm[c] : 0;
+    });
+    if (excess == PerColumn<Real>{}) return;
+    for (int c = 0; c < columns_; ++c) rayleigh[c] -= excess[c] * std::pow(norm[c], 1.5);
+    next_norm = sum_over_chunks([&](int c) {
+      kernels_.combine(excess, part(current, c), ones(), part(next, c), part_size());
+      return dot(next, next, c);
+    });
     clock_.finished(Stage::kNearVectors);
+  }
+
+  /// Later vectors gather in the densest places, which a sample may miss.
+  [[nodiscard]] bool guesses(int j) const {
+    return width_ > 1 && chunks_.size() >= 4 * kSampledChunks && j < kMostGuessedSteps;
+  }
+
+  /// From a sample of the rows. It overwrites q_{j+1}.
+  ColumnSums guess_rayleigh(int j) {
+    if (!guesses(j)) return {};
+    std::vector<PerColumn<Real>> rayleighs(kSampledChunks);
+    std::vector<PerColumn<Real>> norms(kSampledChunks);
+    parallel_for(kSampledChunks, [&](int sample) {
+      const auto c = static_cast<int>(chunks_.size() * sample / kSampledChunks);
+      kernels_.multiply(chunks_[c], width_, basis_[j].data(), part(basis_[j + 1], c));
+      rayleighs[sample] = dot(basis_[j], basis_[j + 1], c);
+      norms[sample] = dot(basis_[j], basis_[j], c);
+    });
+    ColumnSums guess = total(rayleighs);
+    const ColumnSums sampled = total(norms);
+    for (int c = 0; c < columns_; ++c) guess[c] *= sampled[c] > 0 ? norms_[j][c] / sampled[c] : 0;
+    return guess;
   }
 
   std::vector<LanczosSums> sums(int /*steps*/) override {
@@ -152,7 +199,9 @@ class StoredNearTerm final : public NearTerm {
     const Vector& sum = with_drift ? drift_ : basis_[0];
     if (!weights.empty()) {
       std::vector<PerColumn<Real>> factors;
-      for (const auto& by_column : weights) factors.push_back(repeated(by_column));
+      for (const auto& by_column : weights) {
+        factors.push_back(by_lane([&](int c) { return by_column[c]; }));
+      }
       for_each_chunk([&](int c) {
         for (std::size_t j = 0; j < factors.size(); ++j) {
           const bool in_place = &basis_[j] == &sum;
@@ -170,20 +219,31 @@ class StoredNearTerm final : public NearTerm {
     parallel_for(static_cast<int>(chunks_.size()), task);
   }
 
+  template <class Term>
+  ColumnSums sum_over_chunks(Term term) {
+    for_each_chunk([&](int c) { partial_sums_[c] = term(c); });
+    return total(partial_sums_);
+  }
+
+  [[nodiscard]] PerColumn<Real> dot(const Vector& a, const Vector& b, int chunk) const {
+    return kernels_.dot(part(a, chunk), part(b, chunk), part_size());
+  }
+
   /// Adds the chunks' sums in a fixed order, so the number of threads changes nothing.
-  [[nodiscard]] ColumnSums total() const {
+  [[nodiscard]] ColumnSums total(const std::vector<PerColumn<Real>>& partials) const {
     ColumnSums lanes{};
-    for (const auto& partial : partial_sums_) {
+    for (const auto& partial : partials) {
       for (int lane = 0; lane < kWidestGroup; ++lane) lanes[lane] += partial[lane];
     }
     for (int lane = width_; lane < kWidestGroup; ++lane) lanes[lane % width_] += lanes[lane];
     return lanes;
   }
 
-  [[nodiscard]] PerColumn<Real> repeated(const std::vector<double>& by_column) const {
+  template <class OfColumn>
+  [[nodiscard]] PerColumn<Real> by_lane(OfColumn of_column) const {
     PerColumn<Real> lanes{};
     for (int lane = 0; lane < kWidestGroup; ++lane) {
-      if (lane % width_ < columns_) lanes[lane] = static_cast<Real>(by_column[lane % width_]);
+      if (lane % width_ < columns_) lanes[lane] = static_cast<Real>(of_column(lane % width_));
     }
     return lanes;
   }
@@ -216,7 +276,9 @@ class StoredNearTerm final : public NearTerm {
   }
   [[nodiscard]] std::size_t row_size() const { return std::size_t{3} * width_; }
   [[nodiscard]] std::size_t part_size() const { return row_size() * kRowsPerChunk; }
-  [[nodiscard]] std::size_t padded_particles() const { return spec_.particles + std::size_t{4}; }
+  [[nodiscard]] std::size_t padded_particles() const {
+    return spec_.particles + std::size_t{kCoordinatePadding};
+  }
   static int first_row(int chunk) { return chunk * kRowsPerChunk; }
   [[nodiscard]] int end_row(int chunk) const {
     return std::min(first_row(chunk + 1), spec_.particles);
@@ -229,7 +291,7 @@ class StoredNearTerm final : public NearTerm {
   NearKernels<Real> kernels_ = NearKernels<Real>::best();
   RpyPair<Real> pair_;
   CellGrid grid_;
-  Binning<double> binning_;
+  Binning<Real> binning_;
   Buffer<double> coordinates_;
   Buffer<std::uint32_t> id_of_;
   Buffer<int> row_of_;
@@ -240,6 +302,7 @@ class StoredNearTerm final : public NearTerm {
   Vector drift_;
   std::vector<Vector> basis_;
   std::vector<PerColumn<Real>> partial_sums_;
+  std::vector<PerColumn<Real>> partial_norms_;
   std::vector<ColumnSums> norms_;
   std::vector<ColumnSums> rayleighs_;
 };
@@ -251,10 +314,10 @@ std::unique_ptr<NearTerm> make_near_term(Device& host, Device& owner, const Term
 }
 
 double near_bytes(const TermSpec& spec, const NearLoad& load) {
-  constexpr double kSorting = 2 * sizeof(Site<double>) + sizeof(Vec3d) + 3 * sizeof(int);
   const double real = bytes_of(spec.precision);
+  const double sorting = 8 * real + sizeof(Vec3d) + 4 * sizeof(int);
   const double pairs = 1.25 * load.row * (6 * real + sizeof(int));
-  return (kSorting + pairs + 3 * real * width_for(load.columns) * load.vectors) *
+  return (sorting + pairs + 3 * real * width_for(load.columns) * load.vectors) *
          (spec.particles + kRowsPerChunk);
 }
 

@@ -94,7 +94,7 @@ class ListedNearTerm final : public NearTerm {
     });
   }
 
-  void draw(const NormalSource& source) override {
+  void draw(const NormalSource& source, Block /*result*/) override {
     stream_.zero(sums_.data(), sums_.size());
     with_width([&]<int C>() {
       launch(draw_normals<Real, C>, binning_.sites(), spec_.particles, source, columns_,

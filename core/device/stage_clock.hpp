@@ -12,7 +12,7 @@ enum class Stage {
   kSearch,       ///< sorting into cells, finding pairs and, on the CPU, their coefficients
   kNearProduct,  ///< the sparse product itself
   kNearVectors,  ///< reordering, random numbers and Lanczos' vector work
-  kTransfer,     ///< copies between the devices
+  kTransfer,     ///< copies between the devices, and the CPU's time to queue the GPU's work
   kBinning,      ///< sorting by mesh tile, and stored weights
   kSpread,
   kFft,

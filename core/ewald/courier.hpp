@@ -12,6 +12,8 @@ class Courier {
  public:
   Courier(Device& host, Device& owner, StageClock& clock);
 
+  [[nodiscard]] Device& owner() const { return owner_; }
+  [[nodiscard]] bool remote() const { return remote_; }
   /// Where the rows that are loaded and stored should live.
   Memory& memory() { return owner_.staging(); }
 

@@ -10,7 +10,7 @@ void NearTerm::start(const Request& request) {
 
     std::vector<std::vector<double>> weights;
     if (group.noise) {
-      draw(*group.noise);
+      draw(*group.noise, group.result);
       const auto by_column = root_.solve(*this);
       for (int column = 0; column < count; ++column) {
         for (std::size_t j = 0; j < by_column[column].size(); ++j) {

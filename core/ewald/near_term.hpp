@@ -37,8 +37,8 @@ class NearTerm : public EwaldTerm, private KrylovSpace {
   virtual int begin_group(int remaining) = 0;
   /// Keeps M (scale forces) as the group's drift.
   virtual void multiply(ConstBlock forces, double scale) = 0;
-  /// Fills q_0 with normal numbers, by particle id.
-  virtual void draw(const NormalSource& source) = 0;
+  /// Fills q_0 with normal numbers, by particle id. It may overwrite the group's `result`.
+  virtual void draw(const NormalSource& source, Block result) = 0;
   /// result = drift, if `with_drift`, + Sum_j weights[j][column] q_j
   virtual void finish_group(bool with_drift, const std::vector<std::vector<double>>& weights,
                             Block result) = 0;

@@ -7,6 +7,7 @@ namespace perrin {
 
 EwaldOperator::EwaldOperator(Halves halves, const TermSpec& spec)
     : device_(*halves.wave),
+      split_(halves.split()),
       wave_(halves.wave->make_wave_term(spec)),
       near_(halves.near->make_near_term(spec, device_)),
       columns_at_once_(spec.columns_at_once),
@@ -24,8 +25,10 @@ void EwaldOperator::apply_at_once(const Request& request) {
   const ConstBlock positions = std::exchange(new_positions_, {});
 
   // The wave half goes first: it never blocks a GPU's caller, and the near half may.
+  if (split_) near_->clock().start();
   if (!positions.empty()) wave_->set_positions(positions);
   wave_->start(request);
+  if (split_) near_->clock().finished(Stage::kTransfer);  // queueing it is the CPU's time
   if (!positions.empty()) near_->set_positions(positions);
   near_->start(near_request);
 

@@ -34,6 +34,7 @@ class EwaldOperator {
   void apply_at_once(const Request& request);
 
   Device& device_;
+  bool split_;
   std::unique_ptr<EwaldTerm> wave_;
   std::unique_ptr<EwaldTerm> near_;
   int columns_at_once_;

@@ -129,6 +129,22 @@ TEST_P(Noise, AColumnDependsOnItsSeedAndNumberAlone) {
   EXPECT_GT(distance(alone(9 + far, far + 5), block.col(5)), 1);
 }
 
+// A wide block of a large system takes shortcuts in Lanczos that a single column does not.
+TEST_P(Noise, ALargeSystemsBlockGivesWhatItsColumnsGiveAlone) {
+  constexpr int kParticles = 33000;
+  constexpr double kTolerance = 1e-3;
+  for (const Structure structure : {Structure::kSuspension, Structure::kClustered}) {
+    const System system = make_system(structure, Shape::kCubic, kParticles);
+    Mobility mobility = sampler_of(system, kTolerance, Sampler::kSplit, 8);
+    const Matrix block = as_matrix(mobility.noise(8, {.seed = 2}), kParticles);
+    for (const std::uint64_t column : {0, 7}) {
+      const Matrix alone =
+          as_matrix(mobility.noise(1, {.seed = 2, .first_column = column}), kParticles);
+      EXPECT_LT(distance(alone, block.col(column)), kTolerance / 4) << column;
+    }
+  }
+}
+
 TEST_P(Noise, ANearHalfThatIsNotPositiveIsNeverClamped) {
   constexpr int kParticles = 40;
   const Box box = Box::cube(9);
