@@ -10,6 +10,7 @@ namespace {
 constexpr int kMostTrials = 12;
 constexpr int kFewestSamples = 3;
 constexpr int kMostSamples = 15;
+constexpr double kLongTrialMs = 100;        // which outlasts most disturbances
 constexpr double kWantedPrecision = 0.015;  // of a trial's median
 constexpr double kOptimism = 0.15;          // how much better than predicted a plan may prove
 constexpr double kClearGain = 0.015;        // less than this does not unseat the best plan
@@ -83,7 +84,8 @@ bool Balancer::trial_is_conclusive() const {
   // A median's standard error is 1.86 median deviations over sqrt(n), and few samples flatter it.
   const double error = 1.86 * spread / std::sqrt(count - 2.5);
   const bool hopeless = best_ && middle - 3 * error > 1.1 * cost(measured_[*best_].value());
-  return count == kMostSamples || hopeless || (count >= 5 && error <= kWantedPrecision * middle);
+  const bool seen_enough = count >= 5 || count * middle > kLongTrialMs;
+  return count == kMostSamples || hopeless || (seen_enough && error <= kWantedPrecision * middle);
 }
 
 Balancer::Verdict Balancer::conclude_trial() {

@@ -10,6 +10,7 @@ namespace perrin {
 namespace {
 
 constexpr std::uint64_t kStepsBetweenResets = 32;
+constexpr std::uint64_t kFewestProducts = 10;
 
 SimulationSettings with_random_forces(SimulationSettings settings, std::size_t particles) {
   const NormalSource source{settings.seed, RandomStream::kTuning};
@@ -50,8 +51,9 @@ double time_products(const Machine& machine, const System& system, SimulationSet
   Rehearsal rehearsal(*engine, job, system.positions, settings.given_forces);
   while (engine->tuning()) rehearsal.run(1);
   engine->freeze_plans();
-  rehearsal.run(2);
-  return rehearsal.run(products);
+  // Every product does the same work, so a second of them is as good as more.
+  const auto in_a_second = static_cast<std::uint64_t>(1000 / rehearsal.run(2));
+  return rehearsal.run(std::min(products, std::max(kFewestProducts, in_a_second)));
 }
 
 }  // namespace
