@@ -42,3 +42,14 @@ build() {
   PATH=$PATH:/usr/local/cuda/bin CMAKE_GENERATOR=Ninja cmake -S . -B build "$@"
   cmake --build build --parallel "$(nproc)"
 }
+
+# Installs the Python package, with what it needs, and leaves its command at build/perrin-report.
+install_report() {
+  install_missing python3-venv
+  if [[ ! -x build/venv/bin/perrin-report ]]; then
+    announce "Installing perrin-report into build/venv"
+    /usr/bin/python3 -m venv build/venv
+    build/venv/bin/pip install --quiet --disable-pip-version-check --editable .
+  fi
+  ln -sf venv/bin/perrin-report build/perrin-report
+}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from harness import Run, assert_refused, hasimoto, overrides, perrin, rows, succeed
 
 FREE = {"model": "none"}

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+
 from harness import Run, assert_refused, hasimoto, overrides, perrin, rows, succeed, write_config
 
 FREE = {"model": "none"}

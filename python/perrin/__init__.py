@@ -1,0 +1,1 @@
+"""Brownian dynamics with hydrodynamic interactions."""

@@ -1,0 +1,86 @@
+"""The page of a run's directory."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from . import diffusion, structure
+from .files import Json, read_json, reading
+from .page import Page, Section, Tile, counted
+from .performance import performance_section
+from .snapshot import snapshot
+from .trajectory import read_sample
+
+
+def structure_section(directory: Path, stage: int | None = None, name: str = "") -> Section:
+    trajectory_file, analysis_file = directory / "trajectory.h5md", directory / "analysis.json"
+    analysis = read_json(analysis_file) if analysis_file.exists() else {}
+    with reading(analysis_file):
+        if name:
+            analysis = analysis.get("stages", {}).get(name)
+        plots = structure.analysed_plots(analysis) if analysis else []
+    sample = read_sample(trajectory_file, stage)
+    if sample is None:
+        text = "There are no frames to draw. A run writes them if output.trajectory.every is not 0."
+        return Section("Structure", paragraphs=[] if plots else [text], plots=plots)
+    with reading(trajectory_file):
+        plots = [snapshot(sample), *(plots or structure.sampled_plots(sample))]
+    return Section("Structure", plots=plots)
+
+
+def diffusion_section(found: Json) -> Section:
+    return Section(
+        "Diffusion",
+        paragraphs=diffusion.why_no_long_time(found),
+        tables=diffusion.diffusion_tables(found),
+        plots=[diffusion.msd_plot(found), diffusion.crossover_plot(found)],
+    )
+
+
+def stage_sections(directory: Path, summary: Json, index: int, name: str) -> list[Section]:
+    sections = [
+        structure_section(directory, index, name),
+        diffusion_section(summary["diffusion"]),
+        performance_section(summary),
+    ]
+    if name:
+        for section in sections:
+            section.title = f"{name}: {section.title.lower()}"
+            section.plots = [replace(plot, name=f"{name}-{plot.name}") for plot in section.plots]
+    return sections
+
+
+def tiles_of(summary: Json) -> list[Tile]:
+    where = f"{summary['placement']}, {summary['precision']} precision"
+    tiles = diffusion.diffusion_tiles(summary["diffusion"])
+    tiles.append(Tile("Time of a step", f"{summary['ms_per_step']:.3g} ms", where))
+    if (error := summary["mobility_error"]) is not None:
+        tiles.append(Tile("Mobility error", f"{error:.1e}", "measured against the exact sum"))
+    return tiles
+
+
+def fill_from_summary(page: Page, directory: Path, summary: Json) -> None:
+    stages = list(summary.get("stages", {"": summary}).items())
+    page.facts = [counted(summary["particles"], "particle"), counted(summary["steps"], "step")]
+    if "stages" in summary:
+        page.facts[-1] += f" in the last stage, {stages[-1][0]}"
+    page.facts.append(f"seed {summary['seed']}")
+    page.tiles = tiles_of(summary)
+    # The last stage is usually the one that the others prepare for.
+    for index, (name, stage) in reversed(list(enumerate(stages))):
+        page.sections += stage_sections(directory, stage, index, name)
+
+
+def run_page(directory: Path) -> Page:
+    page = Page("run", directory.resolve().name, [], [], [])
+    summary_file, config_file = directory / "summary.json", directory / "config.yaml"
+    if summary_file.exists():
+        with reading(summary_file):
+            fill_from_summary(page, directory, read_json(summary_file))
+    else:
+        page.facts = ["This run has not finished, so it has no diffusion or timings yet."]
+        page.sections.append(structure_section(directory))
+    if config_file.exists():
+        with reading(config_file):
+            listing = config_file.read_text(encoding="utf-8-sig", errors="replace")
+        page.sections.append(Section("Configuration", listing=listing))
+    return page
