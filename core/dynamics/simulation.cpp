@@ -9,12 +9,13 @@
 
 #include "core/dynamics/advice.hpp"
 #include "core/dynamics/forces.hpp"
+#include "core/dynamics/overlap.hpp"
 #include "core/dynamics/stepper.hpp"
 
 namespace perrin {
 namespace {
 
-/// In radii. Steps like these leap over the pair forces that should have stopped them.
+/// In radii. Steps like these leap over the forces that should have stopped them.
 constexpr double kWildStep = 10;
 
 }  // namespace
@@ -36,6 +37,8 @@ struct Simulation::State {
         window(settings.hydrodynamics.window),
         first_step(settings.first_step) {
     for (const int type : system.type_of) ++counts[type];
+    const auto traps = trap_times(system, settings);
+    may_explode = forces.between_pairs() || (traps && settings.dt > traps->together);
   }
 
   void take_step() {
@@ -56,8 +59,7 @@ struct Simulation::State {
       const Vec3d mean = 1 / moves * (seen_sums[type].displacement - before[type].displacement);
       const double variance =
           (seen_sums[type].squared - before[type].squared) / moves - dot(mean, mean);
-      const bool wild =
-          forces.between_pairs() && variance > std::pow(kWildStep * largest_radius, 2);
+      const bool wild = may_explode && variance > std::pow(kWildStep * largest_radius, 2);
       if (std::isfinite(variance) && !wild) continue;
       throw std::runtime_error(
           fmt::format("the run has blown up by step {}: {}. Lower run.dt, or weaken the forces",
@@ -79,6 +81,7 @@ struct Simulation::State {
   std::vector<DisplacementSums> seen_sums;
   Buffer<DisplacementSums> sums;
   double largest_radius;
+  bool may_explode = false;  ///< otherwise any length of step is the user's choice
   std::uint64_t window;
   std::uint64_t first_step;
   std::uint64_t step = 0;
@@ -88,6 +91,9 @@ Simulation::Simulation(const Machine& machine, const System& system,
                        const SimulationSettings& settings, const Notify& notify)
     : state_(std::make_unique<State>(machine, system, settings, notify)) {
   warn_of_long_steps(system, settings, notify);
+  if (const auto overlap = explosive_overlap(machine, system, settings)) {
+    notify("warning: " + *overlap);
+  }
 }
 
 Simulation::~Simulation() = default;

@@ -117,6 +117,26 @@ def test_a_run_that_blows_up_fails_and_keeps_its_frames(config, tmp_path):
     assert not (tmp_path / "out/summary.json").exists()
 
 
+def test_an_unstable_trap_fails_before_its_numbers_overflow(config):
+    stiff = overrides("hydrodynamics.model=none", "forces.well={kind: trap, stiffness: 5000}")
+    result = perrin("run", config, *stiff)
+    assert result.returncode == 1, result.stderr
+    assert "lower run.dt to 2e-05" in result.stderr
+    assert "blown up" in result.stderr
+
+
+def test_a_stiff_force_on_a_start_with_overlaps_names_the_worst_pair(config, tmp_path):
+    (tmp_path / "start.xyz").write_text("4\n\nA 8 8 8\nA 0.25 3 3\nA 9.9 8 8\nA 15.75 3 3\n")
+    start = overrides("particles={file: start.xyz, types: {A: {radius: 1}}}")
+    soft = perrin("run", config, *start, *overrides("forces.f={kind: repulsion, stiffness: 100}"))
+    assert soft.returncode == 0
+    assert "warning" not in soft.stderr
+    stiff = overrides("forces.f={kind: repulsion, stiffness: 1e6}")
+    message = perrin("run", config, "-o", "stiff", *start, *stiff).stderr
+    assert "particles 1 and 3 (counting from 0) overlap by 1.5 " in message
+    assert "lower run.dt to 1e-07 or less, or use hard_spheres" in message
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_closes_its_files(config, tmp_path, start, stop):
     process = start(
