@@ -64,29 +64,36 @@ struct ForceLaw {
                                     const Vec3d* positions) const {
     const Site<double> site = sorted[self];
     const Vec3d here = site.fraction();
-    const int type = type_at(site.id);
     ForceAndEnergy sum = external(site.id, positions);
-    grid.for_each_run(site.cell(grid.cells), starts, [&](int begin, int end, Vec3i image) {
+    // Called nine times for a particle or two each, so a call would cost as much as its work.
+    const auto visit = [&](int begin, int end, Vec3i image) __attribute__((always_inline)) {
       const Vec3d origin = here - image.as<double>();
       for (int j = begin; j < end; ++j) {
         const Vec3d d = lattice.combine(origin - sorted[j].fraction());
         if (dot(d, d) >= range * range || (j == self && image == Vec3i{0, 0, 0})) continue;
-        const int other = type_at(sorted[j].id);
-        const double r = norm(d);
-        const double overlap = radius[type] + radius[other] - r;
-        if (overlap <= 0) continue;
-        // Two particles at one point have no line between them; their order picks one.
-        const Vec3d line = r > 0 ? 1 / r * d : Vec3d{site.id < sorted[j].id ? -1.0 : 1.0, 0, 0};
-        ContactLaw law = contact[type * types + other];
-        if (hydrodynamic && law.hardness > 0) {
-          law.hardness /=
-              parting_mobility(1 / radius[type] * as_frozen(d, site.id, sorted[j].id), line);
-        }
-        sum.force += (law.stiffness + law.hardness) * overlap * line;
-        sum.energy += law.stiffness * overlap * overlap / 4;
+        add_contact(site.id, sorted[j].id, d, sum);
       }
-    });
+    };
+    grid.for_each_run(site.cell(grid.cells), starts, visit);
     return sum;
+  }
+
+  /// What particle j does to particle i, which is `d` away from it.
+  PERRIN_PORTABLE void add_contact(std::size_t i, std::size_t j, Vec3d d,
+                                   ForceAndEnergy& sum) const {
+    const int type = type_at(i);
+    const int other = type_at(j);
+    const double r = norm(d);
+    const double overlap = radius[type] + radius[other] - r;
+    if (overlap <= 0) return;
+    // Two particles at one point have no line between them; their order picks one.
+    const Vec3d line = r > 0 ? 1 / r * d : Vec3d{i < j ? -1.0 : 1.0, 0, 0};
+    ContactLaw law = contact[type * types + other];
+    if (hydrodynamic && law.hardness > 0) {
+      law.hardness /= parting_mobility(1 / radius[type] * as_frozen(d, i, j), line);
+    }
+    sum.force += (law.stiffness + law.hardness) * overlap * line;
+    sum.energy += law.stiffness * overlap * overlap / 4;
   }
 
   [[nodiscard]] PERRIN_PORTABLE int type_at(std::size_t id) const {

@@ -24,7 +24,13 @@ struct alignas(16) Site {
   }
 
   [[nodiscard]] PERRIN_PORTABLE Vec3d fraction() const {
-    return kUnit * Vec3<Word>{x, y, z}.template as<double>();
+    if constexpr (sizeof(Word) == 4) {
+      return kUnit * Vec3<Word>{x, y, z}.template as<double>();
+    } else {
+      // x86 converts an unsigned word by a branch on its top bit. The lowest bit is always 0.
+      const Vec3<Word> halves{x >> 1U, y >> 1U, z >> 1U};
+      return 2 * kUnit * halves.template as<std::int64_t>().template as<double>();
+    }
   }
 
   /// The cell that holds the site, when the box is cut into `cells`.
