@@ -7,8 +7,7 @@
 
 #include "core/ewald/courier.hpp"
 #include "core/krylov/lanczos_update.hpp"
-#include "cpu/binning.hpp"
-#include "cpu/near_kernels.hpp"
+#include "cpu/near_matrix.hpp"
 #include "cpu/normals.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/terms.hpp"
@@ -16,7 +15,8 @@
 namespace perrin::cpu {
 namespace {
 
-constexpr std::size_t kSampledChunks = 64;
+constexpr int kSampledChunks = 64;
+constexpr int kFewestSent = 2048;  // chunks of one column that are worth a copy of their own
 constexpr int kMostGuessedSteps = 4;
 constexpr double kLoosestCosine = 0.04;  // between one Lanczos vector and the next
 
@@ -33,41 +33,16 @@ class StoredNearTerm final : public NearTerm {
         memory_(host.memory()),
         courier_(host, owner, clock_),
         spec_(spec),
-        pair_(RpyPair<Real>::fit(spec.cutoff, spec.shape)),
-        // Emptier cells would cost more to visit than they save in candidates.
-        grid_(CellGrid::covering(spec.box, spec.cutoff, std::max(4096.0, spec.particles / 2.5))),
-        binning_(memory_, spec.particles, grid_.cells),
-        coordinates_(memory_, 3 * padded_particles()),
-        id_of_(memory_, spec.particles),
-        row_of_(courier_.memory(), spec.particles),
+        matrix_(spec, memory_, courier_.memory()),
         drift_(courier_.memory()),
-        partial_sums_(ranges_in(spec.particles, kRowsPerChunk)),
-        partial_norms_(partial_sums_.size()) {
-    std::fill_n(coordinates_.data(), coordinates_.size(), 0.0);
-    while (chunks_.size() < partial_sums_.size()) chunks_.emplace_back(memory_);
-  }
+        partial_sums_(matrix_.chunks()),
+        partial_norms_(matrix_.chunks()) {}
 
   void set_positions(ConstBlock positions) override {
     clock_.start();
-    binning_.sort(courier_.fetch(positions), spec_.to_fraction);
-    double* x = coordinates_.data();
-    double* y = x + padded_particles();
-    double* z = y + padded_particles();
-    parallel_ranges(spec_.particles, kParticlesPerTask, [&](int begin, int end) {
-      for (int row = begin; row < end; ++row) {
-        const Site<Real>& site = binning_.sites()[row];
-        const Vec3d inside = spec_.box.cartesian(site.fraction());
-        std::tie(x[row], y[row], z[row]) = std::tie(inside.x, inside.y, inside.z);
-        id_of_[row] = static_cast<std::uint32_t>(site.id);
-        row_of_[site.id] = row;
-      }
-    });
-    const SortedParticles<Real> sorted{spec_.particles,     grid_,
-                                       spec_.box.vectors(), binning_.sites(),
-                                       binning_.starts(),   {x, y, z}};
-    for_each_chunk([&](int c) { kernels_.build(sorted, pair_, c * kRowsPerChunk, chunks_[c]); });
+    matrix_.sort(courier_.fetch(positions));
     clock_.finished(Stage::kSearch);
-    courier_.set_order(row_of_.data(), spec_.particles);
+    courier_.set_order(matrix_.row_of(), spec_.particles);
   }
 
   void wait() override {}
@@ -76,6 +51,11 @@ class StoredNearTerm final : public NearTerm {
  private:
   using Vector = Buffer<Real>;
   using ColumnSums = PerColumn<double>;
+
+  /// It waits for the first vector to be asked for, which can then cross the bus meanwhile.
+  void find_pairs() {
+    if (matrix_.find_pairs()) clock_.finished(Stage::kSearch);
+  }
 
   int begin_group(int remaining) override {
     clock_.start();
@@ -88,15 +68,16 @@ class StoredNearTerm final : public NearTerm {
   void multiply(ConstBlock forces, double scale) override {
     const Vector& input = load(forces, scale);
     fit(drift_);
-    for_each_chunk(
-        [&](int c) { kernels_.multiply(chunks_[c], width_, input.data(), part(drift_, c)); });
+    for_each_chunk([&](int c) { matrix_.multiply(c, width_, input.data(), part(drift_, c)); });
     clock_.finished(Stage::kNearProduct);
   }
 
   const Vector& load(ConstBlock block, double scale) {
     Vector& rows = basis(0);
-    std::fill(&rows[row_size() * spec_.particles], &rows[part_size() * chunks_.size()], Real(0));
+    std::fill(&rows[row_size() * spec_.particles], &rows[part_size() * matrix_.chunks()], Real(0));
     courier_.load(block, scale, spec_.precision, width_, rows.data());
+    find_pairs();
+    courier_.settle();
     return rows;
   }
 
@@ -105,6 +86,7 @@ class StoredNearTerm final : public NearTerm {
     const bool sent = courier_.remote() && width_ > 1;
     if (sent) courier_.owner().fill_normal(source, result);
     const Vector& start = sent ? load(result, 1) : basis(0);
+    find_pairs();
     norms_ = {sum_over_chunks([&](int c) {
       if (!sent) draw_chunk(source, c, part(start, c));
       return dot(start, start, c);
@@ -114,11 +96,12 @@ class StoredNearTerm final : public NearTerm {
   }
 
   void draw_chunk(const NormalSource& source, int chunk, Real* out) const {
-    const int rows = end_row(chunk) - first_row(chunk);
+    const auto ids = matrix_.ids(chunk);
+    const auto rows = static_cast<int>(ids.size());
     if (columns_ < width_ || rows < kRowsPerChunk) std::fill_n(out, part_size(), Real(0));
     NormalBatch<Real> normals;
     for (int column = 0; column < columns_; ++column) {
-      normals.draw(source.skipping(column), std::span(&id_of_[first_row(chunk)], rows));
+      normals.draw(source.skipping(column), ids);
       for (int i = 0; i < rows; ++i) put(out + i * row_size() + column, normals[i].first_three());
     }
   }
@@ -141,7 +124,7 @@ class StoredNearTerm final : public NearTerm {
     const PerColumn<Real> of_previous = factors(&LanczosUpdate::previous);
     const ColumnSums overlap = sum_over_chunks([&](int c) {
       Real* out = part(next, c);
-      kernels_.multiply(chunks_[c], width_, current.data(), out);
+      matrix_.multiply(c, width_, current.data(), out);
       kernels_.combine(of_current, part(current, c), of_product, out, part_size());
       if (j > 0) kernels_.combine(of_previous, part(basis_[j - 1], c), ones(), out, part_size());
       partial_norms_[c] = dot(next, next, c);
@@ -165,7 +148,7 @@ class StoredNearTerm final : public NearTerm {
 
   /// Later vectors gather in the densest places, which a sample may miss.
   [[nodiscard]] bool guesses(int j) const {
-    return width_ > 1 && chunks_.size() >= 4 * kSampledChunks && j < kMostGuessedSteps;
+    return width_ > 1 && matrix_.chunks() >= 4 * kSampledChunks && j < kMostGuessedSteps;
   }
 
   /// From a sample of the rows. It overwrites q_{j+1}.
@@ -174,8 +157,8 @@ class StoredNearTerm final : public NearTerm {
     std::vector<PerColumn<Real>> rayleighs(kSampledChunks);
     std::vector<PerColumn<Real>> norms(kSampledChunks);
     parallel_for(kSampledChunks, [&](int sample) {
-      const auto c = static_cast<int>(chunks_.size() * sample / kSampledChunks);
-      kernels_.multiply(chunks_[c], width_, basis_[j].data(), part(basis_[j + 1], c));
+      const int c = matrix_.chunks() * sample / kSampledChunks;
+      matrix_.multiply(c, width_, basis_[j].data(), part(basis_[j + 1], c));
       rayleighs[sample] = dot(basis_[j], basis_[j + 1], c);
       norms[sample] = dot(basis_[j], basis_[j], c);
     });
@@ -202,21 +185,31 @@ class StoredNearTerm final : public NearTerm {
       for (const auto& by_column : weights) {
         factors.push_back(by_lane([&](int c) { return by_column[c]; }));
       }
-      for_each_chunk([&](int c) {
-        for (std::size_t j = 0; j < factors.size(); ++j) {
-          const bool in_place = &basis_[j] == &sum;
-          kernels_.combine(factors[j], part(basis_[j], c), in_place ? PerColumn<Real>{} : ones(),
-                           part(sum, c), part_size());
-        }
-      });
+      // Each piece crosses the bus while the next is summed.
+      const int chunks = matrix_.chunks();
+      const int piece = courier_.remote() ? std::max(kFewestSent / width_, chunks / 8) : chunks;
+      for (int first = 0; first < chunks; first += piece) {
+        if (first > 0)
+          courier_.send_ahead(sum.data(), spec_.precision, width_, first * kRowsPerChunk);
+        parallel_for(std::min(piece, chunks - first),
+                     [&](int c) { add_basis(factors, sum, first + c); });
+      }
     }
     clock_.finished(Stage::kNearVectors);
     courier_.store(sum.data(), spec_.precision, width_, result);
   }
 
+  void add_basis(const std::vector<PerColumn<Real>>& factors, const Vector& sum, int chunk) const {
+    for (std::size_t j = 0; j < factors.size(); ++j) {
+      const bool in_place = &basis_[j] == &sum;
+      kernels_.combine(factors[j], part(basis_[j], chunk), in_place ? PerColumn<Real>{} : ones(),
+                       part(sum, chunk), part_size());
+    }
+  }
+
   template <class Task>
   void for_each_chunk(Task task) const {
-    parallel_for(static_cast<int>(chunks_.size()), task);
+    parallel_for(matrix_.chunks(), task);
   }
 
   template <class Term>
@@ -262,7 +255,7 @@ class StoredNearTerm final : public NearTerm {
 
   /// A single column's product reads one number past the last row.
   void fit(Vector& vector) const {
-    const std::size_t size = chunks_.size() * part_size();
+    const std::size_t size = matrix_.chunks() * part_size();
     vector.reserve(size + 1);
     vector[size] = 0;
   }
@@ -276,26 +269,13 @@ class StoredNearTerm final : public NearTerm {
   }
   [[nodiscard]] std::size_t row_size() const { return std::size_t{3} * width_; }
   [[nodiscard]] std::size_t part_size() const { return row_size() * kRowsPerChunk; }
-  [[nodiscard]] std::size_t padded_particles() const {
-    return spec_.particles + std::size_t{kCoordinatePadding};
-  }
-  static int first_row(int chunk) { return chunk * kRowsPerChunk; }
-  [[nodiscard]] int end_row(int chunk) const {
-    return std::min(first_row(chunk + 1), spec_.particles);
-  }
 
   HostClock clock_;
   Memory& memory_;
   Courier courier_;
   TermSpec spec_;
   NearKernels<Real> kernels_ = NearKernels<Real>::best();
-  RpyPair<Real> pair_;
-  CellGrid grid_;
-  Binning<Real> binning_;
-  Buffer<double> coordinates_;
-  Buffer<std::uint32_t> id_of_;
-  Buffer<int> row_of_;
-  std::vector<PairChunk<Real>> chunks_;
+  NearMatrix<Real> matrix_;
 
   int columns_ = 1;
   int width_ = 1;

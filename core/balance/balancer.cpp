@@ -95,7 +95,10 @@ Balancer::Verdict Balancer::conclude_trial() {
     best_ = current_;
   }
   ++trials_;
-  const std::optional<int> next = lost_ms_ < rules_.budget_ms ? most_promising() : std::nullopt;
+  // The next trial will lose about as much as this one, and the way back half of that.
+  const double trial_ms = lost_ms_ - std::exchange(lost_at_verdict_ms_, lost_ms_);
+  const bool affordable = lost_ms_ + (trials_ > 1 ? 1.5 * trial_ms : 0) < rules_.budget_ms;
+  const std::optional<int> next = affordable ? most_promising() : std::nullopt;
   settled_ = !next;
   switch_to(next.value_or(best_.value()));
   return verdict;

@@ -77,6 +77,7 @@ class Balancer {
   int since_batch_ = 0;
   std::vector<PhaseTimes> samples_;
   double lost_ms_ = 0;
+  double lost_at_verdict_ms_ = 0;
 };
 
 }  // namespace perrin

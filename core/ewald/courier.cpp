@@ -27,6 +27,7 @@ ConstBlock Courier::fetch(ConstBlock positions) {
 
 void Courier::set_order(const int* row_of, int particles) {
   row_of_ = row_of;
+  particles_ = particles;
   if (!remote_) return;
   owners_row_of_.reserve(particles);
   owner_.copy(owners_row_of_.data(), row_of, particles * sizeof(int));
@@ -44,7 +45,16 @@ void Courier::load(ConstBlock block, double scale, Precision precision, int widt
   owners_rows_.reserve(bytes_in(layout, block.particles));
   owner_.to_rows(block, scale, layout, owners_rows_.data());
   owner_.copy(rows, owners_rows_.data(), bytes_in(layout, block.particles));
-  settle();
+}
+
+void Courier::send_ahead(const void* rows, Precision precision, int width, int ready) {
+  if (!remote_) return;
+  const RowLayout layout{precision, width, row_of_};
+  owners_rows_.reserve(bytes_in(layout, particles_));
+  const std::size_t end = bytes_in(layout, ready);
+  owner_.copy(owners_rows_.data() + sent_, static_cast<const std::byte*>(rows) + sent_,
+              end - sent_);
+  sent_ = end;
 }
 
 void Courier::store(const void* rows, Precision precision, int width, Block block) {
@@ -54,8 +64,8 @@ void Courier::store(const void* rows, Precision precision, int width, Block bloc
     clock_.finished(Stage::kNearVectors);
     return;
   }
-  owners_rows_.reserve(bytes_in(layout, block.particles));
-  owner_.copy(owners_rows_.data(), rows, bytes_in(layout, block.particles));
+  send_ahead(rows, precision, width, block.particles);
+  sent_ = 0;
   owner_.from_rows(owners_rows_.data(), layout, block);
   if (clock_.enabled()) settle();
 }

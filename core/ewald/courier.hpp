@@ -22,7 +22,10 @@ class Courier {
   /// The array must last until the next call.
   void set_order(const int* row_of, int particles);
 
+  /// May return before `rows` has been written; `settle` waits for that.
   void load(ConstBlock block, double scale, Precision precision, int width, void* rows);
+  /// Lets the first `ready` rows of the next `store` set out early.
+  void send_ahead(const void* rows, Precision precision, int width, int ready);
   /// May return before `rows` has been read; `settle` waits for that.
   void store(const void* rows, Precision precision, int width, Block block);
   void settle();
@@ -31,7 +34,9 @@ class Courier {
   Device& owner_;
   StageClock& clock_;
   bool remote_;
+  int particles_ = 0;
   const int* row_of_ = nullptr;
+  std::size_t sent_ = 0;  ///< bytes of the next `store`
   Buffer<Vec3d> fetched_;
   Buffer<int> owners_row_of_;
   Buffer<std::byte> owners_rows_;

@@ -8,12 +8,12 @@
 namespace perrin {
 namespace {
 
-/// What trials may lose: two seconds, but no more than a quarter of a short job and no less than a
-/// hundredth of a long one. A job that is over in a moment gets none.
+/// What choosing plans may cost: 2.5 s, but no more than a quarter of a short job and no less than
+/// a hundredth of a long one. A job that is over in a moment gets no trials.
 double tuning_budget_ms(const Blueprint& blueprint) {
   const double job_ms = blueprint.job.windows * blueprint.window_ms();
   if (job_ms < 500 || blueprint.job.windows < 10) return 0;
-  return std::max(job_ms / 100, std::min(2000.0, job_ms / 4));
+  return std::max(job_ms / 100, std::min(2500.0, job_ms / 4));
 }
 
 }  // namespace
@@ -24,13 +24,12 @@ Engine::Engine(Blueprint blueprint, std::shared_ptr<const ErrorProbe> probe, Not
       cap_(device().memory(), blueprint_.job.compute.memory_bytes),
       probe_(std::move(probe)),
       notify_(std::move(notify)),
-      spent_ms_(spent_ms),
       noise_apart_(device().memory()) {
-  start_phases();
+  start_phases(spent_ms);
   watch_.lap();
 }
 
-void Engine::start_phases() {
+void Engine::start_phases(double spent_ms) {
   const int phases = blueprint_.product && blueprint_.block ? 2 : 1;
   const double budget_ms = frozen_ ? 0 : tuning_budget_ms(blueprint_) / phases;
   blueprint_.halves.near->memory().reset_peak();
@@ -47,7 +46,8 @@ void Engine::start_phases() {
   if (settings.sampler == Sampler::kLanczos) {
     whole_root_.emplace(device(), blueprint_.lanczos_width, settings.tolerance);
   }
-  spent_ms_ += watch.lap();
+  spent_ms += watch.lap();
+  for_each_phase(*this, [&](Phase& phase) { phase.charge(spent_ms / phases); });
 }
 
 void Engine::set_positions(ConstBlock positions, ConstBlock forces) {
@@ -117,14 +117,15 @@ void Engine::restore_positivity(const NotPositive& failure) {
       fmt::format("{} with what is pinned; the noise now comes from block Lanczos on the whole "
                   "mobility, which is slower",
                   failure.what()));
-  for_each_phase(*this, [&](const Phase& phase) { spent_ms_ += phase.tuning_ms(); });
+  double spent_ms = 0;
+  for_each_phase(*this, [&](const Phase& phase) { spent_ms += phase.tuning_ms(); });
   product_.reset();
   block_.reset();
   Job job = blueprint_.job;
   job.hydrodynamics.sampler = Sampler::kLanczos;
   const auto on_host = device().download(positions_.data, positions_.size());
   blueprint_ = Blueprint(blueprint_.machine, blueprint_.placement, job, crowding_of(job, on_host));
-  start_phases();
+  start_phases(spent_ms);
   for_each_phase(*this, [&](Phase& phase) { phase.set_positions(positions_, 0); });
 }
 
@@ -141,7 +142,6 @@ EngineReport Engine::report() const {
   EngineReport report;
   report.placement = blueprint_.placement;
   report.precision = Precision::kSingle;
-  report.tuning_ms = spent_ms_;
   for_each_phase(*this, [&](const Phase& phase) {
     report.mobility_error = std::max(report.mobility_error.value_or(0), phase.error());
     report.tuning_ms += phase.tuning_ms();

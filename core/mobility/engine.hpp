@@ -33,7 +33,7 @@ class Engine {
   [[nodiscard]] EngineReport report() const;
 
  private:
-  void start_phases();
+  void start_phases(double spent_ms);
   void inspect(ConstBlock positions, ConstBlock forces);
   void dispatch(const Request& request);
   void sample(const Request& request);
@@ -50,7 +50,6 @@ class Engine {
   MemoryCap cap_;
   std::shared_ptr<const ErrorProbe> probe_;
   Notify notify_;
-  double spent_ms_;
   std::optional<Phase> product_;
   std::optional<Phase> block_;
   std::optional<BlockLanczos> whole_root_;

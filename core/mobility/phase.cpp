@@ -9,7 +9,9 @@
 namespace perrin {
 namespace {
 
-constexpr int kWindowsBetweenTimings = 8;  // once settled; timing makes a GPU wait
+// Timing makes a GPU wait, so a settled plan is timed only when one of these has passed.
+constexpr int kWindowsBetweenTimings = 8;
+constexpr double kMsBetweenTimings = 20;
 constexpr double kClearlyMoreCrowded = 1.3;
 constexpr double kWellBalanced = 1.1;
 
@@ -84,7 +86,10 @@ void Phase::set_positions(ConstBlock positions, double run_ms) {
   positions_ = positions;
   operator_->set_positions(positions);
   uses_ = 0;
-  timing_ = windows_++ % kWindowsBetweenTimings == 0 || tuning() || !balancer_->typical();
+  untimed_ms_ += run_ms;
+  timing_ = ++untimed_windows_ >= kWindowsBetweenTimings || untimed_ms_ >= kMsBetweenTimings ||
+            tuning() || !balancer_->typical();
+  if (timing_) untimed_ms_ = untimed_windows_ = 0;
 }
 
 void Phase::apply(const Request& request) {

@@ -34,6 +34,8 @@ class Phase {
 
   [[nodiscard]] bool tuning() const { return !balancer_->settled(); }
   void stop_tuning();
+  /// Counts time that has gone into choosing against the budget.
+  void charge(double ms) { balancer_->charge(ms); }
 
   [[nodiscard]] double error() const { return error_; }
   [[nodiscard]] double tuning_ms() const { return lost_before_ms_ + balancer_->lost_ms(); }
@@ -64,7 +66,8 @@ class Phase {
   bool stuck_ = false;  ///< on a plan that misses, since there is no other
 
   ConstBlock positions_;
-  std::uint64_t windows_ = 0;
+  int untimed_windows_ = 0;
+  double untimed_ms_ = 0;
   int uses_ = 0;  ///< in this window
   bool timing_ = false;
   OperatorTimes first_use_;

@@ -155,6 +155,18 @@ TEST(Balancer, StopsAtItsBudgetAndResumesWhenTheRunHasEarnedMore) {
   bench.expect_balanced_on(later);
 }
 
+TEST(Balancer, BeginsNoTrialThatWouldOverrunItsBudget) {
+  const PhaseTimes same{1, 1, 2};
+  Balancer balancer(std::vector<Option>(kPlans, {same, {}}), {.budget_ms = 1000});
+  for (int plan = balancer.current(); !balancer.settled();) {
+    balancer.observe(same);
+    if (plan == balancer.current()) continue;
+    plan = balancer.current();
+    balancer.charge(plan == 0 ? 100 : 300);
+  }
+  EXPECT_EQ(balancer.lost_ms(), 700);
+}
+
 TEST(Balancer, StaysStoppedForGood) {
   Bench bench;
   bench.run({}, 200);

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "core/ewald/term.hpp"
+#include "cpu/binning.hpp"
+#include "cpu/near_kernels.hpp"
+#include "cpu/parallel.hpp"
+
+namespace perrin::cpu {
+
+/// The near half for one set of positions, as a sparse matrix in chunks of rows. Rows are in cell
+/// order, so that a row's partners are close to it in memory.
+template <class Real>
+class NearMatrix {
+ public:
+  /// `row_of` will live in `shared`, from where another device may read it.
+  NearMatrix(const TermSpec& spec, Memory& memory, Memory& shared)
+      : spec_(spec),
+        pair_(RpyPair<Real>::fit(spec.cutoff, spec.shape)),
+        // Emptier cells would cost more to visit than they save in candidates.
+        grid_(CellGrid::covering(spec.box, spec.cutoff, std::max(4096.0, spec.particles / 2.5))),
+        binning_(memory, spec.particles, grid_.cells),
+        coordinates_(memory, 3 * padded_particles()),
+        id_of_(memory, spec.particles),
+        row_of_(shared, spec.particles) {
+    std::fill_n(coordinates_.data(), coordinates_.size(), 0.0);
+    while (chunks() < ranges_in(spec.particles, kRowsPerChunk)) chunks_.emplace_back(memory);
+  }
+
+  /// Fixes the order of the rows. The entries are stale until `find_pairs`.
+  void sort(ConstBlock positions) {
+    binning_.sort(positions, spec_.to_fraction);
+    parallel_ranges(spec_.particles, kParticlesPerTask, [&](int begin, int end) {
+      for (int row = begin; row < end; ++row) {
+        const Site<Real>& site = binning_.sites()[row];
+        const Vec3d inside = spec_.box.cartesian(site.fraction());
+        std::tie(axis(0)[row], axis(1)[row], axis(2)[row]) = std::tie(inside.x, inside.y, inside.z);
+        id_of_[row] = static_cast<std::uint32_t>(site.id);
+        row_of_[site.id] = row;
+      }
+    });
+    stale_ = true;
+  }
+
+  /// Returns false if they have been found already.
+  bool find_pairs() {
+    if (!std::exchange(stale_, false)) return false;
+    const SortedParticles<Real> sorted{spec_.particles,     grid_,
+                                       spec_.box.vectors(), binning_.sites(),
+                                       binning_.starts(),   {axis(0), axis(1), axis(2)}};
+    parallel_for(chunks(),
+                 [&](int c) { kernels_.build(sorted, pair_, c * kRowsPerChunk, chunks_[c]); });
+    return true;
+  }
+
+  /// `in` is a whole vector, and `out` is the chunk's rows of another.
+  void multiply(int chunk, int width, const Real* in, Real* out) const {
+    kernels_.multiply(chunks_[chunk], width, in, out);
+  }
+
+  [[nodiscard]] int chunks() const { return static_cast<int>(chunks_.size()); }
+  [[nodiscard]] const int* row_of() const { return row_of_.data(); }
+  /// The particle of each of a chunk's rows.
+  [[nodiscard]] std::span<const std::uint32_t> ids(int chunk) const {
+    const int first = chunk * kRowsPerChunk;
+    return std::span(&id_of_[first], std::min(kRowsPerChunk, spec_.particles - first));
+  }
+
+ private:
+  [[nodiscard]] std::size_t padded_particles() const {
+    return spec_.particles + std::size_t{kCoordinatePadding};
+  }
+  [[nodiscard]] double* axis(int index) const { return &coordinates_[index * padded_particles()]; }
+
+  TermSpec spec_;
+  NearKernels<Real> kernels_ = NearKernels<Real>::best();
+  RpyPair<Real> pair_;
+  CellGrid grid_;
+  Binning<Real> binning_;
+  Buffer<double> coordinates_;
+  Buffer<std::uint32_t> id_of_;
+  Buffer<int> row_of_;
+  std::vector<PairChunk<Real>> chunks_;
+  bool stale_ = false;
+};
+
+}  // namespace perrin::cpu
