@@ -40,6 +40,9 @@ def cases() -> dict[str, Case]:
         )
         found[f"cpu-{n}"] = Case("cpu", n, WINDOWED, scan=n == "1e5")
     found["cpu-1e4-1-thread"] = Case("cpu", "1e4", ("compute.threads=1",))
+    found["cpu-1e4-columns"] = Case(
+        "cpu", "1e4", (*WINDOWED, "compute.threads=1", "compute.ewald.cutoff=6"), scan=True
+    )
     for order in ORDERS:
         for tolerance in TOLERANCES:
             settings = (f"compute.ewald.order={order}", f"hydrodynamics.tolerance={tolerance}")

@@ -33,6 +33,7 @@ Json describe(const std::vector<ScanPoint>& points) {
   Json list = Json::array();
   for (const ScanPoint& point : points) {
     Json json = describe(point.plan, point.times);
+    json["lanczos_steps"] = point.lanczos_steps;
     json["predicted_ms"] = point.predicted_ms;
     for (int stage = 0; stage < kStageCount; ++stage) {
       json["stages_ms"][std::string(kStageNames[stage])] = point.stages.ms[stage];

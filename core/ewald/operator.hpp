@@ -29,6 +29,7 @@ class EwaldOperator {
   void apply(const Request& request);
   /// The same, but waits for the result and says where the time went.
   OperatorTimes timed_apply(const Request& request);
+  [[nodiscard]] int lanczos_steps() const { return near_->lanczos_steps(); }
 
  private:
   void apply_at_once(const Request& request);
@@ -36,7 +37,7 @@ class EwaldOperator {
   Device& device_;
   bool split_;
   std::unique_ptr<EwaldTerm> wave_;
-  std::unique_ptr<EwaldTerm> near_;
+  std::unique_ptr<NearTerm> near_;
   int columns_at_once_;
   Buffer<Vec3d> near_result_;
   ConstBlock new_positions_;

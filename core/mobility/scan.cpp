@@ -73,9 +73,13 @@ class Scanner {
     }
     std::ranges::sort(repeats, {}, [&](const auto& repeat) { return cost(repeat.first); });
     const auto& [times, stages] = repeats[repeats.size() / 2];
-    return {plan,   times,
-            stages, menu_.options[option].predicted.wall_ms,
-            error,  static_cast<double>(device_.memory().in_use() - before)};
+    return {plan,
+            times,
+            stages,
+            duty_.noise_columns > 0 ? mobility.lanczos_steps() : 0,
+            menu_.options[option].predicted.wall_ms,
+            error,
+            static_cast<double>(device_.memory().in_use() - before)};
   }
 
   std::pair<PhaseTimes, StageTimes> use(EwaldOperator& mobility) {

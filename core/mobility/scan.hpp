@@ -14,6 +14,7 @@ struct ScanPoint {
   EwaldPlan plan;
   PhaseTimes times;
   StageTimes stages;    ///< of a use that sorts and searches
+  int lanczos_steps;    ///< near products that its noise took
   double predicted_ms;  ///< the cost model's wall time
   double error;         ///< measured
   double bytes;         ///< that the operator holds on the device with the mesh
