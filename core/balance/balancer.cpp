@@ -15,7 +15,9 @@ constexpr double kWantedPrecision = 0.015;  // of a trial's median
 constexpr double kOptimism = 0.15;          // how much better than predicted a plan may prove
 constexpr double kClearGain = 0.015;        // less than this does not unseat the best plan
 constexpr double kClearChange = 1.25;       // in near / wave, to start again
-constexpr double kImbalanceWeight = 0.1;    // a 30% gap between the devices is worth 3% of time
+constexpr double kWorthOfBalance = 0.06;    // share of time given for devices that finish together
+constexpr double kClosedGap = 0.05;  // between their times, up to which that is given in full
+constexpr double kOpenGap = 0.12;    // and from which none of it is
 
 template <class Value>
 double median(const std::vector<PhaseTimes>& samples, Value value) {
@@ -47,7 +49,9 @@ double Balancer::score(const PhaseTimes& times) const {
   if (!rules_.overlapping) return cost(times);
   const double gap =
       ratio(std::abs(times.near_ms - times.wave_ms), std::max(times.near_ms, times.wave_ms));
-  return cost(times) * (1 + kImbalanceWeight * gap);
+  const double imbalance = std::clamp((gap - kClosedGap) / (kOpenGap - kClosedGap), 0.0, 1.0);
+  // Among plans that one device holds up alike, the last term spares the other.
+  return cost(times) * (1 + kWorthOfBalance * imbalance) + 1e-3 * (times.near_ms + times.wave_ms);
 }
 
 std::optional<PhaseTimes> Balancer::typical() const {

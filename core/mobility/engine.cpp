@@ -8,12 +8,12 @@
 namespace perrin {
 namespace {
 
-/// What choosing plans may cost: 2.5 s, but no more than a quarter of a short job and no less than
+/// What choosing plans may cost: 2.8 s, but no more than a quarter of a short job and no less than
 /// a hundredth of a long one. A job that is over in a moment gets no trials.
 double tuning_budget_ms(const Blueprint& blueprint) {
   const double job_ms = blueprint.job.windows * blueprint.window_ms();
   if (job_ms < 500 || blueprint.job.windows < 10) return 0;
-  return std::max(job_ms / 100, std::min(2500.0, job_ms / 4));
+  return std::max(job_ms / 100, std::min(2800.0, job_ms / 4));
 }
 
 }  // namespace

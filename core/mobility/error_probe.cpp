@@ -37,6 +37,23 @@ std::vector<int> choose_targets(int particles) {
   return targets;
 }
 
+std::vector<Vec3d> rows_of(ConstBlock column, const std::vector<int>& rows, Device& device) {
+  constexpr std::size_t kRowsWorthACopy = 256;
+  std::vector<Vec3d> whole;
+  if (column.size() < kRowsWorthACopy * rows.size())
+    whole = device.download(column.data, column.size());
+  std::vector<Vec3d> found(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (whole.empty()) {
+      device.copy(&found[i], column.data + rows[i], sizeof(Vec3d));
+    } else {
+      found[i] = whole[rows[i]];
+    }
+  }
+  device.synchronize();
+  return found;
+}
+
 }  // namespace
 
 ErrorProbe::ErrorProbe(const Box& box, double radius, std::vector<Vec3d> positions,
@@ -72,9 +89,9 @@ double ErrorProbe::error_of(EwaldOperator& mobility, Device& device) const {
   for (std::size_t column = 0; column * particles < forces_.size(); ++column) {
     device.copy(forces.data, &forces_[column * particles], forces.bytes());
     mobility.apply({forces, 1, std::nullopt, 1, velocities});
-    const std::vector<Vec3d> found = device.download(velocities.data, particles);
+    const std::vector<Vec3d> found = rows_of(velocities, targets_, device);
     for (std::size_t t = 0; t < targets_.size(); ++t) {
-      const Vec3d miss = found[targets_[t]] - exact_[column * targets_.size() + t];
+      const Vec3d miss = found[t] - exact_[column * targets_.size() + t];
       (std::cmp_less(column, random_columns_) ? random_squares : own_squares) += dot(miss, miss);
     }
   }

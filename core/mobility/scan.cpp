@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/mobility/blueprint.hpp"
 
 namespace perrin {
 namespace {
 
-constexpr double kReach = 2.5;  // times the predicted best of the same order
+// In multiples of the predicted best of the same order.
+constexpr double kLeastReach = 1.3;
+constexpr double kMostReach = 2.5;
+constexpr double kPatienceMs = 3000;  // for each order, after which the least reach must do
 constexpr int kFewestRepeats = 3;
 constexpr int kMostRepeats = 25;
 constexpr double kEnoughMs = 100;
@@ -34,16 +38,20 @@ class Scanner {
 
   void scan_order(int order, std::vector<ScanPoint>& points) {
     std::vector<int> options;
-    double least = HUGE_VAL;
     for (int i = 0; i < std::ssize(menu_.plans); ++i) {
-      if (menu_.plans[i].order != order || menu_.options[i].variant_of) continue;
-      options.push_back(i);
-      least = std::min(least, cost(menu_.options[i].predicted));
+      if (menu_.plans[i].order == order && !menu_.options[i].variant_of) options.push_back(i);
     }
+    const auto predicted = [&](int i) { return cost(menu_.options[i].predicted); };
+    std::ranges::sort(options, {}, predicted);
+
     std::optional<int> fastest;
     double fastest_ms = HUGE_VAL;
+    double spent_ms = 0;
+    Stopwatch watch;
     for (const int i : options) {
-      if (cost(menu_.options[i].predicted) > kReach * least) continue;
+      spent_ms += watch.lap();
+      const double reach = spent_ms < kPatienceMs ? kMostReach : kLeastReach;
+      if (predicted(i) > reach * predicted(options.front())) break;
       points.push_back(measure(i));
       if (cost(points.back().times) < fastest_ms) fastest = i;
       fastest_ms = std::min(fastest_ms, cost(points.back().times));
@@ -106,6 +114,9 @@ std::vector<ScanPoint> scan_phase(const std::optional<Planner>& planner, const E
   if (!planner) return points;
   Scanner scanner(*planner, probe);
   for (const int order : {4, 6, 8}) scanner.scan_order(order, points);
+  std::ranges::stable_sort(points, {}, [](const ScanPoint& point) {
+    return std::pair(point.plan.order, point.plan.cutoff);
+  });
   return points;
 }
 

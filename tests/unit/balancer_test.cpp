@@ -99,6 +99,15 @@ TEST(Balancer, TakesTheShortestCutoffIfTheDevicesCannotMeet) {
   EXPECT_EQ(bench.balancer.current(), 0);
 }
 
+TEST(Balancer, GivesALittleTimeForBalanceAndNoneForANarrowerGap) {
+  const auto choice = [](const PhaseTimes& other) {
+    return Balancer({{other, {}}, {{10, 4, 10}, {}}}, kHybrid).current();
+  };
+  EXPECT_EQ(choice({10.3, 10, 10.3}), 0);
+  EXPECT_EQ(choice({11, 11, 11}), 1);
+  EXPECT_EQ(choice({10, 8, 10}), 1);
+}
+
 TEST(Balancer, MinimisesTheSumOnOneDevice) {
   Bench bench{{believed_options(false), {.budget_ms = 1e4}}};
   const SyntheticMachine machine{.cpu_slowness = 4, .overlapping = false};
