@@ -31,6 +31,16 @@ constexpr double kLongestSpacing = 0x1p58;
 /// Without thermal motion there is no time scale but the run's length.
 constexpr double kSpacingsInAthermalRun = 256;
 
+/// In a soft trap the MSD may go on growing for longer than the run, but it has a bound.
+bool is_trapped(std::size_t type, const SimulationSettings& settings) {
+  Vec3d stiffness{};
+  for (const Force& force : settings.forces) {
+    const auto* trap = std::get_if<Trap>(&force.law);
+    if (trap != nullptr && force.acts_on(type)) stiffness += trap->stiffness;
+  }
+  return std::min({stiffness.x, stiffness.y, stiffness.z}) > 0;
+}
+
 }  // namespace
 
 bool is_driven(const SimulationSettings& settings) {
@@ -61,13 +71,14 @@ std::vector<DiffusionMeter::Type> DiffusionMeter::describe_types(
   for (const ParticleType& type : system.types) {
     const double unbounded = stokes_einstein(settings.fluid, type.radius);
     const double hindrance = feels_images ? periodic_self_mobility(system.box, type.radius) : 1;
-    types.push_back({type.name, type.radius, unbounded, unbounded * hindrance});
+    const bool trapped = is_trapped(types.size(), settings);
+    types.push_back({type.name, type.radius, unbounded, unbounded * hindrance, trapped});
   }
   return types;
 }
 
 double DiffusionMeter::steps_to_forget(int type) const {
-  const auto& [name, radius, unbounded, in_box] = types_[type];
+  const auto& [name, radius, unbounded, in_box, trapped] = types_[type];
   return unbounded > 0 ? kTimeToForget * radius * radius / unbounded / dt_ : 0;
 }
 
@@ -146,6 +157,10 @@ void DiffusionMeter::add_long_time(Transport& transport, const Population& popul
   }
   std::uint64_t start = kSpacingsInWindow * msd_spacing();
   for (const Share& share : population) {
+    if (types_[share.type].trapped) {
+      transport.why_no_long_time = types_[share.type].name + " is held in a trap";
+      return;
+    }
     while (static_cast<double>(start) <
            std::min(kRounding * steps_to_forget(share.type), kLongestSpacing)) {
       start *= 2;

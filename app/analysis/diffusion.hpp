@@ -37,6 +37,7 @@ class DiffusionMeter {
     double radius = 0;
     double unbounded = 0;  ///< one sphere's diffusion coefficient in an infinite fluid
     double in_box = 0;     ///< and in the run's box
+    bool trapped = false;  ///< along all axes
   };
 
   static std::vector<Type> describe_types(const System& system, const SimulationSettings& settings);

@@ -63,6 +63,7 @@ auto show_progress(Console& console, const std::string& stage_name) {
 std::vector<StageAnalysis> analyze(const TrajectoryReader& trajectory, const Config& config,
                                    const AnalyzeOptions& options) {
   Console console;
+  for (const std::string& note : config.notes) console.note(note);
   const std::vector<FrameRange> frames = frames_by_stage(trajectory, config);
   const Machine machine =
       assemble_machine(machine_settings(config), CacheAccess::kReadWrite, console.notifier());

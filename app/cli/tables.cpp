@@ -43,6 +43,12 @@ std::string velocity_of(const Transport& transport) {
   return fmt::format("[{}, {}, {}]", with_error(x), with_error(y), with_error(z));
 }
 
+/// What follows a type's own value, if the box changes it.
+std::string beside(const std::optional<DiffusionCoefficient>& coefficient) {
+  if (!coefficient || coefficient->corrected == coefficient->value) return "";
+  return fmt::format("; {:#.5g} in an infinite box", coefficient->corrected);
+}
+
 void print_diffusion(const Diffusion& diffusion, bool has_hydrodynamics) {
   const auto print_types = [&](auto text_of) {
     if (diffusion.by_type.size() == 1) return;
@@ -57,13 +63,13 @@ void print_diffusion(const Diffusion& diffusion, bool has_hydrodynamics) {
   } else {
     print_row("  Stokes-Einstein", fmt::format("{:#.5g} (theory)", diffusion.single_sphere));
   }
-  print_types(short_time_of);
+  print_types([](const Transport& type) { return short_time_of(type) + beside(type.short_time); });
 
   print_row("long-time diffusion", long_time_of(diffusion));
   if (has_hydrodynamics && diffusion.long_time) {
     print_row("  in an infinite box", fmt::format("{:#.5g}", diffusion.long_time->corrected));
   }
-  print_types(long_time_of);
+  print_types([](const Transport& type) { return long_time_of(type) + beside(type.long_time); });
 
   if (!diffusion.driven) return;
   print_row("mean velocity", velocity_of(diffusion));

@@ -160,6 +160,9 @@ def test_each_stage_is_analysed_alone(run):
     again = analyze(done.directory, "--q-max", 1, *coupled)
     assert len(again["stages"]["mix"]["hydrodynamic_function"]["q"]) > 3
 
+    hidden = succeed("analyze", done.directory, "--q-max", 1, *overrides(FREE))
+    assert "stages.measure.hydrodynamics.model" in hidden.stderr
+
 
 def test_threads_do_not_change_the_result(run):
     done = run(FREE, "particles.types.colloid.count=1500", "box.size=40", "run.steps=1")

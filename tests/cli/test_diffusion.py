@@ -70,6 +70,29 @@ def test_particles_that_stay_put_have_no_long_time_value(simulate):
     assert "colloid is confined" in long_time["note"]
 
 
+def test_a_type_that_is_trapped_along_all_axes_has_no_long_time_value(simulate):
+    """The trap is so soft that the spheres go as far as free ones must."""
+    soft = 0.02 * KT / RADIUS**2
+    types = {name: {"radius": RADIUS, "count": 50} for name in ("bead", "slit")}
+    forces = {
+        "walls": {"kind": "trap", "stiffness": [0, 0, soft]},
+        "tube": {"kind": "trap", "stiffness": [soft, soft, 0], "types": ["bead"]},
+    }
+    diffusion = simulate(particles={"types": types}, forces=forces).summary["diffusion"]
+    bead, slit = diffusion["by_type"].values()
+    assert bead["long_time"]["note"] == diffusion["long_time"]["note"] == "bead is held in a trap"
+    assert slit["long_time"]["value"] > D0 * 2 / 3
+
+
+def test_each_types_correction_is_printed_beside_its_value(run):
+    types = {name: {"radius": 1, "count": 4} for name in "ab"}
+    done = run("run.dt=0.1", "run.steps=1000", particles={"types": types})
+    found = done.summary["diffusion"]["by_type"]["b"]
+    printed = [line for line in done.stdout.splitlines() if line.startswith("  type b")]
+    for line, key in zip(printed, ("short_time", "long_time"), strict=True):
+        assert line.endswith(f"; {found[key]['corrected']:#.5g} in an infinite box")
+
+
 def test_each_type_has_its_own_drift_and_lags(simulate):
     types = {"small": {"radius": RADIUS, "count": 150}, "big": {"radius": 2 * RADIUS, "count": 50}}
     gravity = {"kind": "constant", "force": [0, 0, -40], "types": ["big"]}
