@@ -171,8 +171,10 @@ def test_the_fit_passes_through_the_msd_at_both_lags(run):
     assert values == pytest.approx(np.interp(lags, found["msd"]["time"], found["msd"]["value"]))
 
 
-def test_the_first_look_at_g_is_that_of_analyze(run):
-    box = {"vectors": [[14, 0, 0], [5, 13, 0], [-3, 2, 15]]}
+@pytest.mark.parametrize(
+    "box", [{"vectors": [[14, 0, 0], [5, 13, 0], [-3, 2, 15]]}, {"size": [30, 30, 3]}]
+)
+def test_the_first_look_at_g_is_that_of_analyze(run, box):
     done = run("run.dt=0.1", "output.trajectory.every=20", box=box, hydrodynamics=FREE)
     succeed("analyze", done.directory, "--frames", 1)
     expected = json.loads((done.directory / "analysis.json").read_bytes())["pair_distribution"]

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from .drawing import (
     COLOURS,
     INK,
+    MOST_LABELS_INSIDE,
     colour,
     draw_with_band,
     finish,
@@ -102,7 +103,8 @@ def msd_plot(diffusion: Json) -> Plot:
         time, value, error = (floats(found["msd"][key]) for key in ("time", "value", "error"))
         shown = time <= end * (1 + 1e-9)
         points = time[shown], value[shown], error[shown]
-        axes.errorbar(*points, fmt="o", color=colour(index), lw=1, label=f"{name}: {fit}")
+        label = f"{name}: {fit}" if len(drawn) <= MOST_LABELS_INSIDE else name
+        axes.errorbar(*points, fmt="o", color=colour(index), lw=1, label=label)
     axes.set(xlim=(0, None), ylim=(0, None))
     captions = ["The slope of the thick line is 6 D, at long times."] if fitted else []
     if len(fitted) < len(drawn):

@@ -23,6 +23,7 @@ Array = NDArray[np.float64]
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6d31", "#7f7f7f")
 INK, GREY = "#1f2933", "#8792a0"
 LONGEST_NAME = 24
+MOST_LABELS_INSIDE = 4
 
 STYLE = {
     "figure.figsize": (5.4, 3.8),
@@ -46,7 +47,7 @@ STYLE = {
     "ytick.labelcolor": INK,
     "lines.markersize": 4.5,
     "legend.fontsize": 9.5,
-    "legend.edgecolor": "none",
+    "legend.edgecolor": "#c5ccd4",
     "savefig.dpi": 170,
     "svg.fonttype": "none",  # the browser draws the text, in any script
     "svg.hashsalt": "perrin",  # the same data give the same bytes
@@ -77,7 +78,9 @@ def floats(values: Sequence[float | None]) -> Array:
 
 
 def new_axes(x_label: str = "", y_label: str = "") -> Axes:
-    return Figure().add_subplot(xlabel=x_label, ylabel=y_label)
+    axes = Figure().add_subplot(xlabel=x_label, ylabel=y_label)
+    axes.locator_params(axis="x", nbins=6)  # more would let long numbers touch
+    return axes
 
 
 def make_x_logarithmic(axes: Axes) -> None:
@@ -102,8 +105,8 @@ def finish(axes: Axes, name: str, title: str, caption: str = "", **legend: Any) 
     figure = axes.get_figure(root=True)
     assert figure is not None
     entries = len(axes.get_legend_handles_labels()[0])
-    if entries > 4 or (entries and legend):
-        figure.legend(**{"loc": "outside lower center", "ncols": 2} | legend)
+    if entries > MOST_LABELS_INSIDE or (entries and legend):
+        figure.legend(**{"loc": "outside lower center", "ncols": 2, "frameon": False} | legend)
     elif entries:
         axes.legend()
     text = io.StringIO()

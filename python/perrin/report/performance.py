@@ -85,9 +85,12 @@ def performance_section(summary: Json) -> Section:
     timed = {name: plan for name, plan in plans.items() if plan["wall_ms"] is not None}
     paths = [balancer_plot(name, plan, placement) for name, plan in plans.items() if plan["trials"]]
     text += f" Choosing plans cost {summary['tuning_ms'] / 1e3:.2g} s."
+    if any(plan["setup_ms"] for plan in timed.values()):
+        setup_ms = sum(plan["setup_ms"] for plan in timed.values())
+        text += f" Sorting and searching took {setup_ms:.3g} ms a window, besides the times below."
     if not paths:
         text += " The balancer made no trials: the run was short, or it had no choice."
     if summary["gpu_memory_mib"]:
-        text += f" The GPU held up to {summary['gpu_memory_mib']:,.0f} MiB."
+        text += f" The GPU held up to {summary['gpu_memory_mib']:,.1f} MiB."
     plots = [device_plot(timed, placement)] if timed else []
     return Section("Performance", None, [text], [plan_table(plans)], plots + paths)

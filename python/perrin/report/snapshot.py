@@ -81,18 +81,20 @@ def snapshot(sample: Sample) -> Plot:
     shown, places, share = choose_part(frame.fractions)
     vectors = frame.box @ VIEW.T
     smallest = SMALLEST_RADIUS * share * np.abs(vectors[:, :2]).sum(axis=0).max()
-    radii, species = sample.radii[shown], sample.species[shown]
+    radii = sample.radii[shown]
+    # As in the other figures, a type without particles takes no colour.
+    types, ranks = np.unique(sample.species, return_inverse=True)
 
     axes = new_axes()
     axes.set_axis_off()
     axes.set_aspect("equal")
     axes.margins(0.01)
-    colours = to_rgba_array(COLOURS)[species % len(COLOURS)]
+    colours = to_rgba_array(COLOURS)[ranks[shown] % len(COLOURS)]
     draw_spheres(axes, places @ vectors, np.maximum(radii, smallest), colours)
     draw_box(axes, share * vectors)
-    if 1 < len(sample.names) <= len(COLOURS):
-        for index in np.unique(species):
-            axes.plot([], [], "o", color=colour(index), ms=8, label=short(sample.names[index]))
+    if 1 < len(types) <= len(COLOURS):
+        for rank, index in enumerate(types):
+            axes.plot([], [], "o", color=colour(rank), ms=8, label=short(sample.names[index]))
 
     edges = " \N{MULTIPLICATION SIGN} ".join(f"{x:.4g}" for x in np.linalg.norm(frame.box, axis=1))
     spheres = counted(len(sample.radii), "sphere")

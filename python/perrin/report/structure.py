@@ -58,26 +58,28 @@ def analysed_plots(analysis: Json) -> list[Plot]:
 
 
 def pair_distribution(frame: Frame, edges: Array, centres: int) -> Array:
-    """g(r) around some of the particles. The last edge is within half of the box's least width."""
+    """g(r) around some of the particles, counting every periodic image of the others."""
     particles = len(frame.fractions)
     chosen = np.random.default_rng(0).permutation(frame.fractions)[:centres]
-    images = (chosen[:, None] + list(itertools.product((-1, 0, 1), repeat=3))).reshape(-1, 3)
     reach = edges[-1] * np.linalg.norm(np.linalg.inv(frame.box), axis=0)
+    shifts = np.array(list(itertools.product(*(np.arange(-n, n + 1) for n in np.ceil(reach)))))
+    images = (chosen[:, None] + shifts).reshape(-1, 3)
     images = images[(np.abs(images - 0.5) < 0.5 + reach).all(axis=1)]
-    within = KDTree(frame.fractions @ frame.box).count_neighbors(
-        KDTree(images @ frame.box), edges[1:]
-    )
-    pairs = np.diff(within, prepend=len(chosen))  # each centre finds itself
+    everyone = KDTree(frame.fractions @ frame.box)
+    within = everyone.count_neighbors(KDTree(images @ frame.box), edges[1:])
+    own_images, _ = np.histogram(np.linalg.norm(shifts @ frame.box, axis=1), edges)
+    pairs = np.diff(within, prepend=0) - len(chosen) * own_images
     shares_of_box = 4 * np.pi / 3 * np.diff(edges**3) / abs(np.linalg.det(frame.box))
     return np.asarray(pairs / (len(chosen) * (particles - 1) * shares_of_box))
 
 
 def sampled_pair_distribution(sample: Sample) -> tuple[Array, Array]:
     """The edges of the bins, and g(r) over all particles."""
-    least_width = 1 / np.linalg.norm(np.linalg.inv(sample.frames[-1].box), axis=0).max()
-    reach = min(RANGE_IN_LARGEST_RADII * sample.radii.max(), least_width / 2)
+    longest_edge = np.linalg.norm(sample.frames[-1].box, axis=1).max()
+    reach = min(RANGE_IN_LARGEST_RADII * sample.radii.max(), longest_edge / 2)
     width = np.clip(sample.radii.min() / BINS_IN_SMALLEST_RADIUS, reach / MOST_BINS, reach)
-    edges = width * np.arange(int(reach / width) + 1)
+    # Just short of round numbers, where a lattice's distances would fall to either side.
+    edges = (1 - 1e-9) * width * np.arange(int(reach / width) + 1)
     centres = MOST_CENTRES // len(sample.frames)
     return edges, np.mean([pair_distribution(f, edges, centres) for f in sample.frames], axis=0)
 

@@ -99,7 +99,7 @@ def validation_page(directory: Path) -> Page:
             f"seed {suite['seed']}",
             *(f"--set {setting}" for setting in suite["overrides"]),
         ]
-        sections = [section_of(case) for case in suite["cases"]]
-        sections.append(Section("How to read this", paragraphs=[HOW_TO_READ]))
+        sections = [Section("How to read this", paragraphs=[HOW_TO_READ])]
+        sections += map(section_of, suite["cases"])
         title = f"The {suite['suite']} suite"
         return Page("validation", title, facts, tiles_of(suite), sections, suite["passed"])
