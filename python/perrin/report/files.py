@@ -36,7 +36,7 @@ def read_json(path: Path) -> Json:
         content: Json = json.loads(path.read_bytes())
         version = content.get("format_version", FORMAT_VERSION)
     if version != FORMAT_VERSION:
-        raise InputError(f"{path} has format_version {version}; this reads {FORMAT_VERSION}.")
+        raise InputError(f"{path} has format_version {version!r}; this reads {FORMAT_VERSION}.")
     return content
 
 
