@@ -5,7 +5,8 @@ find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
-set(entry_point ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
+# These may use validation/, which itself uses the library.
+set(entry_point ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp ${CMAKE_CURRENT_SOURCE_DIR}/cli/validate.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${entry_point})
 
@@ -21,4 +22,4 @@ if(PERRIN_HAS_CUDA)
 endif()
 
 add_executable(perrin ${entry_point})
-target_link_libraries(perrin PRIVATE perrin_app CLI11::CLI11)
+target_link_libraries(perrin PRIVATE perrin_app perrin_validation CLI11::CLI11)

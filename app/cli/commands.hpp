@@ -39,10 +39,21 @@ struct BenchOptions {
   std::vector<std::string> overrides;
 };
 
+struct ValidateOptions {
+  std::vector<std::string> cases;
+  bool full = false;
+  std::optional<std::string> directory;
+  std::vector<std::string> overrides;
+};
+
 void run_command(const RunOptions& options);
 void apply_command(const ApplyOptions& options);
 void analyze_command(const AnalyzeOptions& options);
+void validate_command(const ValidateOptions& options);
 void bench_command(const BenchOptions& options);
 void info_command();
+
+/// For the help text.
+std::string list_validation_cases();
 
 }  // namespace perrin

@@ -101,6 +101,16 @@ void add_analyze(CLI::App& app, AnalyzeOptions& options) {
   command.callback([&options] { analyze_command(options); });
 }
 
+void add_validate(CLI::App& app, ValidateOptions& options) {
+  CLI::App& command = *app.add_subcommand("validate", "Check the physics against known answers");
+  command.add_option("CASE", options.cases, "Run only these cases");
+  command.add_flag("--full", options.full, "Run about ten times longer, for narrower bands");
+  add_path(command, "-o,--output", options.directory, "Write validation.json into this directory");
+  add_overrides(command, options.overrides);
+  command.footer(list_validation_cases());
+  command.callback([&options] { validate_command(options); });
+}
+
 void add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App& command = *app.add_subcommand("bench", "Time a step and a product on this machine");
   add_count(command, "--particles", options.particles, "The number of spheres")
@@ -119,10 +129,12 @@ void parse_and_run(int argc, char** argv) {
   RunOptions run;
   ApplyOptions apply;
   AnalyzeOptions analyze;
+  ValidateOptions validate;
   BenchOptions bench;
   add_run(app, run);
   add_apply(app, apply);
   add_analyze(app, analyze);
+  add_validate(app, validate);
   add_bench(app, bench);
   app.add_subcommand("info", "Show the hardware that Perrin can use")->callback(info_command);
 

@@ -201,6 +201,17 @@ ApplyConfig load_apply_config(std::span<const std::string> overrides) {
           read_compute(root["compute"]), read_seed(root["run"]["seed"]), Origins(tree)};
 }
 
+ApplyConfig load_validate_config(std::span<const std::string> overrides) {
+  constexpr std::string_view kUsed = "compute, run.seed, and hydrodynamics but for its model";
+  const Node typed = tree_of(overrides);
+  const Field root(typed);
+  refuse_unused(root, {"fluid", "box", "particles", "forces", "stages", "output"}, "validate",
+                kUsed);
+  refuse_unused(root["hydrodynamics"], {"model"}, "validate", kUsed);
+  refuse_unused(root["run"], {"dt", "steps"}, "validate", kUsed);
+  return load_apply_config(overrides);
+}
+
 SimulationSettings simulation_settings(const Config& config) {
   SimulationSettings settings;
   settings.fluid = config.fluid;

@@ -127,6 +127,9 @@ Config load_bench_config(std::string_view defaults, std::span<const std::string>
 /// The overrides may reach fluid, hydrodynamics, compute and run.seed.
 ApplyConfig load_apply_config(std::span<const std::string> overrides);
 
+/// The overrides may reach compute, run.seed, and hydrodynamics but for its model.
+ApplyConfig load_validate_config(std::span<const std::string> overrides);
+
 /// Text that loads to the same Config from any directory.
 std::string to_yaml(const Config& config);
 

@@ -21,13 +21,17 @@ void require_no_run_in(const std::filesystem::path& directory) {
   }
 }
 
-void claim_run_directory(const std::filesystem::path& directory, std::string_view config_yaml) {
+void create_output_directory(const std::filesystem::path& directory) {
   std::error_code failure;
   std::filesystem::create_directories(directory, failure);
   if (failure) {
     throw InputError(fmt::format("cannot create the directory {}: {}. Choose another with -o.",
                                  directory.string(), failure.message()));
   }
+}
+
+void claim_run_directory(const std::filesystem::path& directory, std::string_view config_yaml) {
+  create_output_directory(directory);
   require_no_run_in(directory);
   require_creatable(directory / kConfigFile);
   write_new_file(directory / kConfigFile, config_yaml);

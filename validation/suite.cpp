@@ -1,0 +1,226 @@
+#include "validation/suite.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <mutex>
+#include <random>
+#include <stdexcept>
+#include <utility>
+
+#include "app/run/driver.hpp"
+#include "app/start/initial_system.hpp"
+
+namespace perrin::validation {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// One replica of one experiment.
+struct Run {
+  CaseReport* report;
+  Experiment experiment;
+  Config config;
+  double work = 0;
+
+  Samples samples = {};
+  std::optional<Summary> summary = {};
+  std::optional<std::string> failure = {};
+  double seconds = 0;
+};
+
+/// A case's seeds do not depend on which other cases run.
+std::uint32_t derive_seed(std::uint64_t seed, const std::string& purpose) {
+  const std::string text = fmt::format("{} {}", seed, purpose);
+  std::uint32_t derived = 0;
+  std::seed_seq(text.begin(), text.end()).generate(&derived, &derived + 1);
+  return derived;
+}
+
+/// Roughly, in steps of one particle with hydrodynamics.
+double work_of(const Config& config) {
+  constexpr double kStepsToStart = 200;
+  constexpr double kOverheadInParticles = 100;
+  double particles = 0;
+  for (const TypeConfig& type : config.particles.types) {
+    particles += static_cast<double>(type.count.value());
+  }
+  const auto step = [&](const HydrodynamicSettings& fluid) {
+    if (fluid.model == HydrodynamicModel::kNone) return 0.2 * particles;
+    return fluid.sampler == Sampler::kCholesky ? particles * particles / 2 : particles;
+  };
+  double work = kStepsToStart * particles;
+  for (const Config& stage : stages_of(config)) {
+    work +=
+        static_cast<double>(stage.run.steps) * (step(stage.hydrodynamics) + kOverheadInParticles);
+  }
+  return work;
+}
+
+void add_runs(CaseReport& report, const SuiteSettings& settings, std::deque<Run>& runs) {
+  for (const Experiment& experiment : report.subject->design(settings.effort)) {
+    for (int replica = 0; replica < experiment.replicas; ++replica) {
+      const std::string purpose =
+          fmt::format("{} {} {}", report.subject->name, experiment.name, replica);
+      std::vector<std::string> overrides = settings.overrides;
+      overrides.push_back(fmt::format("run.seed={}", derive_seed(settings.seed, purpose)));
+      Config config = parse_config(experiment.yaml, overrides);
+      const double work = work_of(config);
+      runs.push_back({&report, experiment, std::move(config), work});
+    }
+  }
+}
+
+void simulate(Run& run, const Machine& machine, RunControl control) {
+  const Experiment& experiment = run.experiment;
+  System start = make_initial_system(run.config, control.notify);
+  if (experiment.prepare) experiment.prepare(start, run.config.run.seed);
+  if (experiment.make_probe) {
+    control.observe_every = experiment.observe_every;
+    control.observe = [&run, probe = experiment.make_probe(start)](const Observation& seen) {
+      if (seen.stage + 1 < stages_of(run.config).size()) return;
+      probe({seen.positions, seen.potential_energy}, run.samples);
+    };
+  }
+  run.summary = run_simulation(run.config, machine, std::move(start), control).summary;
+}
+
+/// Hands out the runs, the longest first so that all workers finish together.
+class Queue {
+ public:
+  Queue(std::deque<Run>& runs, const SuiteSettings& settings) : settings_(settings) {
+    for (Run& run : runs) {
+      order_.push_back(&run);
+      work_ += run.work;
+    }
+    std::ranges::stable_sort(order_, std::ranges::greater{}, &Run::work);
+  }
+
+  void work_off() {
+    const Machine machine = settings_.make_machine();
+    for (std::size_t i = next_++; i < order_.size() && !refused_; i = next_++) {
+      perform(*order_[i], machine);
+    }
+  }
+
+ private:
+  void perform(Run& run, const Machine& machine) {
+    const Config& last = stages_of(run.config).back();
+    const auto steps = static_cast<double>(last.first_step + last.run.steps);
+    std::uint64_t first_step = 0;
+    double counted = 0;
+    const auto count_up_to = [&](double share) {
+      const std::scoped_lock lock(progress_);
+      done_ += run.work * (share - std::exchange(counted, share));
+      settings_.on_progress(done_ / work_);
+    };
+    RunControl control;
+    control.should_stop = [this] { return refused_.load(); };
+    control.on_stage = [&](const Config& stage) { first_step = stage.first_step; };
+    control.on_progress = [&](std::uint64_t step, double /*seconds*/) {
+      count_up_to(static_cast<double>(first_step + step) / steps);
+    };
+
+    const Clock::time_point start = Clock::now();
+    try {
+      simulate(run, machine, control);
+    } catch (const InputError& refusal) {
+      refused_ = true;
+      throw InputError(
+          fmt::format("in the case {}: {}", run.report->subject->name, refusal.what()));
+    } catch (const std::exception& failure) {
+      run.failure = fmt::format("{}: {}", run.experiment.name, failure.what());
+    }
+    run.seconds = seconds_since(start);
+    count_up_to(1);
+  }
+
+  const SuiteSettings& settings_;
+  std::vector<Run*> order_;
+  std::atomic<std::size_t> next_ = 0;
+  std::atomic<bool> refused_ = false;
+  std::mutex progress_;
+  double work_ = 0;
+  double done_ = 0;
+};
+
+void conclude(CaseReport& report, const std::deque<Run>& runs, const Effort& effort) {
+  Results results;
+  for (const Run& run : runs) {
+    if (run.report != &report) continue;
+    report.run_seconds += run.seconds;
+    if (run.failure) {
+      report.failure = run.failure;
+      continue;
+    }
+    Readings& readings = results[run.experiment.name];
+    for (const auto& [name, series] : run.samples) {
+      readings.samples[name].insert(readings.samples[name].end(), series.begin(), series.end());
+    }
+    readings.summaries.push_back(run.summary.value().diffusion.value());
+    const HydrodynamicSettings& fluid = stages_of(run.config).back().hydrodynamics;
+    readings.tolerance = fluid.model == HydrodynamicModel::kRpy ? fluid.tolerance : 0;
+  }
+  if (!report.failure) report.findings = report.subject->judge(effort, results);
+}
+
+}  // namespace
+
+std::span<const Case* const> all_cases() {
+  static constexpr std::array kCases{
+      &kFreeDiffusion,     &kBoxSize, &kOblongBox, &kPairCorrelation, &kLongTime,
+      &kCholesky,          &kWindow,  &kTrap,      &kContactValue,    &kLatticeSettling,
+      &kHardSphereSettling};
+  return kCases;
+}
+
+bool CaseReport::passed() const {
+  return !failure && std::ranges::all_of(findings.checks, &Check::passed);
+}
+
+bool SuiteReport::passed() const { return std::ranges::all_of(cases, &CaseReport::passed); }
+
+std::size_t SuiteReport::checks() const {
+  std::size_t count = 0;
+  for (const CaseReport& report : cases) count += report.findings.checks.size();
+  return count;
+}
+
+SuiteReport run_suite(std::span<const Case* const> cases, const SuiteSettings& settings) {
+  const Clock::time_point start = Clock::now();
+  SuiteReport suite;
+  for (const Case* subject : cases) suite.cases.emplace_back().subject = subject;
+  std::deque<Run> runs;
+  for (CaseReport& report : suite.cases) add_runs(report, settings, runs);
+
+  Queue queue(runs, settings);
+  const int workers = std::min(settings.workers, static_cast<int>(runs.size()));
+  tbb::task_arena(std::min(workers, tbb::this_task_arena::max_concurrency())).execute([&] {
+    // Isolated, so that a probe's own parallel loop does not take on a whole worker as it waits.
+    tbb::parallel_for(0, workers, [&](int /*worker*/) {
+      tbb::this_task_arena::isolate([&] { queue.work_off(); });
+    });
+  });
+
+  for (CaseReport& report : suite.cases) conclude(report, runs, settings.effort);
+  if (suite.checks() > kMostChecks)
+    throw std::logic_error("the suite would fail by chance too often");
+  for (const Run& run : runs) {
+    if (run.summary && run.summary->engine.mobility_error) {
+      suite.placements.insert(run.summary->engine.placement);
+    }
+  }
+  suite.seconds = seconds_since(start);
+  return suite;
+}
+
+}  // namespace perrin::validation
