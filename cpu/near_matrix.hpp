@@ -10,6 +10,7 @@
 #include "core/ewald/term.hpp"
 #include "cpu/binning.hpp"
 #include "cpu/near_kernels.hpp"
+#include "cpu/pair_search.hpp"
 #include "cpu/parallel.hpp"
 
 namespace perrin::cpu {
@@ -23,13 +24,14 @@ class NearMatrix {
   NearMatrix(const TermSpec& spec, Memory& memory, Memory& shared)
       : spec_(spec),
         pair_(RpyPair<Real>::fit(spec.cutoff, spec.shape)),
-        // Emptier cells would cost more to visit than they save in candidates.
-        grid_(CellGrid::covering(spec.box, spec.cutoff, std::max(4096.0, spec.particles / 2.5))),
-        binning_(memory, spec.particles, grid_.cells),
-        coordinates_(memory, 3 * padded_particles()),
+        columns_(ColumnGrid::covering(spec.box, spec.cutoff, spec.particles)),
+        ruler_(columns_.farthest),
+        binning_(memory, spec.particles, columns_.grid.cells),
+        points_(memory, spec.particles),
+        marks_(memory, 3 * padded_particles()),
         id_of_(memory, spec.particles),
         row_of_(shared, spec.particles) {
-    std::fill_n(coordinates_.data(), coordinates_.size(), 0.0);
+    std::fill_n(marks_.data(), marks_.size(), 0);
     while (chunks() < ranges_in(spec.particles, kRowsPerChunk)) chunks_.emplace_back(memory);
   }
 
@@ -39,7 +41,8 @@ class NearMatrix {
     parallel_ranges(spec_.particles, kParticlesPerTask, [&](int begin, int end) {
       for (int row = begin; row < end; ++row) {
         const Site<Real>& site = binning_.sites()[row];
-        const Vec3d inside = spec_.box.cartesian(site.fraction());
+        const Point<Real> inside = points_[row] =
+            ruler_.point(spec_.box.cartesian(site.fraction()));
         std::tie(axis(0)[row], axis(1)[row], axis(2)[row]) = std::tie(inside.x, inside.y, inside.z);
         id_of_[row] = static_cast<std::uint32_t>(site.id);
         row_of_[site.id] = row;
@@ -51,11 +54,14 @@ class NearMatrix {
   /// Returns false if they have been found already.
   bool find_pairs() {
     if (!std::exchange(stale_, false)) return false;
-    const SortedParticles<Real> sorted{spec_.particles,     grid_,
-                                       spec_.box.vectors(), binning_.sites(),
-                                       binning_.starts(),   {axis(0), axis(1), axis(2)}};
-    parallel_for(chunks(),
-                 [&](int c) { kernels_.build(sorted, pair_, c * kRowsPerChunk, chunks_[c]); });
+    const SortedParticles<Real> sorted{spec_.particles,
+                                       columns_,
+                                       ruler_,
+                                       binning_.sites(),
+                                       binning_.starts(),
+                                       points_.data(),
+                                       {axis(0), axis(1), axis(2)}};
+    parallel_for(chunks(), [&](int c) { search_(sorted, pair_, c * kRowsPerChunk, chunks_[c]); });
     return true;
   }
 
@@ -73,17 +79,22 @@ class NearMatrix {
   }
 
  private:
+  using Mark = typename Ruler<Real>::Mark;
+
   [[nodiscard]] std::size_t padded_particles() const {
     return spec_.particles + std::size_t{kCoordinatePadding};
   }
-  [[nodiscard]] double* axis(int index) const { return &coordinates_[index * padded_particles()]; }
+  [[nodiscard]] Mark* axis(int index) const { return &marks_[index * padded_particles()]; }
 
   TermSpec spec_;
   NearKernels<Real> kernels_ = NearKernels<Real>::best();
+  PairSearch<Real> search_ = best_pair_search<Real>();
   RpyPair<Real> pair_;
-  CellGrid grid_;
+  ColumnGrid columns_;
+  Ruler<Real> ruler_;
   Binning<Real> binning_;
-  Buffer<double> coordinates_;
+  Buffer<Point<Real>> points_;
+  Buffer<Mark> marks_;
   Buffer<std::uint32_t> id_of_;
   Buffer<int> row_of_;
   std::vector<PairChunk<Real>> chunks_;

@@ -30,6 +30,7 @@ struct BlockOf {
   }
 
   template <std::same_as<Vector> Same>
+  // NOLINTNEXTLINE(google-explicit-constructor): as a pointer converts to a pointer to const
   operator BlockOf<const Same>() const {
     return {data, particles, columns};
   }

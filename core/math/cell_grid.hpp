@@ -26,14 +26,20 @@ struct CellGrid {
   /// `cell`. `image` is the lattice translation to add to them.
   template <class Visit>
   PERRIN_PORTABLE void for_each_run(Vec3i cell, const int* starts, Visit visit) const {
-    const Wrapped first_z = wrap(cell.z - reach.z, cells.z);
-    for (int i = cell.x - reach.x; i <= cell.x + reach.x; ++i) {
+    for_each_run(cell - reach, cell + reach, starts, visit);
+  }
+
+  /// Likewise for the cells from `first` to `last`, which may lie outside the box.
+  template <class Visit>
+  PERRIN_PORTABLE void for_each_run(Vec3i first, Vec3i last, const int* starts, Visit visit) const {
+    const Wrapped first_z = wrap(first.z, cells.z);
+    for (int i = first.x; i <= last.x; ++i) {
       const Wrapped x = wrap(i, cells.x);
-      for (int j = cell.y - reach.y; j <= cell.y + reach.y; ++j) {
+      for (int j = first.y; j <= last.y; ++j) {
         const Wrapped y = wrap(j, cells.y);
         const int* row = starts + index({x.cell, y.cell, 0});
         Wrapped z = first_z;
-        for (int left = 2 * reach.z + 1; left > 0; z = {0, z.image + 1}) {
+        for (int left = last.z - first.z + 1; left > 0; z = {0, z.image + 1}) {
           const int taken = left < cells.z - z.cell ? left : cells.z - z.cell;
           visit(row[z.cell], row[z.cell + taken], Vec3i{x.image, y.image, z.image});
           left -= taken;

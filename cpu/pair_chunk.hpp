@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/device/memory.hpp"
+
+namespace perrin::cpu {
+
+inline constexpr int kRowsPerChunk = 128;
+
+/// Some consecutive rows of the near matrix, as symmetric 3 x 3 blocks.
+template <class Real>
+struct PairChunk {
+  explicit PairChunk(Memory& memory) : partner(memory), diagonal(memory), off_diagonal(memory) {}
+
+  int first_row = 0;
+  Real self_term = 0;  ///< the same for every row, and so not stored with the pairs
+  std::array<int, kRowsPerChunk + 1> row_start{};
+  /// The rows, shortest first, so that the processor can predict where each one ends.
+  std::array<std::uint8_t, kRowsPerChunk> by_length{};
+  Buffer<int> partner;
+  Buffer<Vec3<Real>> diagonal;      ///< xx, yy, zz
+  Buffer<Vec3<Real>> off_diagonal;  ///< xy, yz, zx
+};
+
+}  // namespace perrin::cpu

@@ -1,0 +1,311 @@
+#include "cpu/pair_search.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <vector>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/pair_search.cpp"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace perrin::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Where a row looks from. It has several if its surroundings cross the box's faces.
+template <class Real>
+struct Viewpoint {
+  Point<Real> origin;
+  int self;  ///< the particle that sits there, or -1
+  int row;   ///< in the chunk
+  int runs_end;
+};
+
+/// Sorted particles that may be in range.
+struct Run {
+  int begin, end;
+};
+
+template <class Real>
+struct Candidates {
+  std::vector<Viewpoint<Real>> viewpoints;
+  std::vector<Run> runs;  ///< of each viewpoint in turn
+  int viewpoint_count = 0;
+  std::size_t count = 0;
+};
+
+template <class Real>
+struct Pairs {
+  using Index = hwy::MakeSigned<Real>;  // fills the same lanes
+
+  std::vector<Index> viewpoint, partner;
+  std::vector<Point<Real>> way;  ///< the way from one to the other
+  int count = 0;
+
+  /// Leaves a whole SIMD vector to spare.
+  void make_room(std::size_t most) {
+    if (most + kCoordinatePadding <= way.size()) return;
+    way.resize(2 * most + kCoordinatePadding);
+    for (auto* index : {&viewpoint, &partner}) index->resize(way.size());
+  }
+};
+
+template <class Real>
+HWY_NOINLINE void list_candidates(const SortedParticles<Real>& particles, int first_row,
+                                  Candidates<Real>& found) {
+  const CellGrid grid = particles.columns.grid;
+  const int rows = std::min(kRowsPerChunk, particles.count - first_row);
+  // The corners of the cells around each row, found ahead in a loop that vectorises.
+  std::array<std::array<int, kRowsPerChunk>, 3> lowest;
+  std::array<std::array<int, kRowsPerChunk>, 3> highest;
+  const Vec3d reach = particles.columns.reach;
+  const Site<Real>* sites = particles.sites + first_row;
+  for (int row = 0; row < rows; ++row) {
+    const Vec3d at = sites[row].fraction();
+    PERRIN_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      lowest[axis][row] = static_cast<int>(std::floor((at[axis] - reach[axis]) * grid.cells[axis]));
+      highest[axis][row] = static_cast<int>((at[axis] + reach[axis]) * grid.cells[axis]);
+    }
+  }
+
+  const std::size_t most_runs = static_cast<std::size_t>(rows) * particles.columns.most_runs;
+  found.viewpoints.resize(std::max(found.viewpoints.size(), most_runs));
+  found.runs.resize(found.viewpoints.size());
+  Viewpoint<Real>* viewpoint = found.viewpoints.data();
+  Run* const runs = found.runs.data();
+  int listed = 0;
+  std::size_t count = 0;
+  const auto add_run = [&](int begin, int end) {
+    runs[listed++] = {begin, end};
+    count += end - begin;
+  };
+  for (int row = 0, self = first_row; row < rows; ++row, ++self) {
+    const Vec3i low{lowest[0][row], lowest[1][row], lowest[2][row]};
+    const Vec3i high{highest[0][row], highest[1][row], highest[2][row]};
+    const Point<Real> own = particles.points[self];
+    if (std::min({low.x, low.y, low.z}) >= 0 && high.x < grid.cells.x && high.y < grid.cells.y &&
+        high.z < grid.cells.z) {
+      for (int x = low.x; x <= high.x; ++x) {
+        const int* column = particles.starts + grid.index({x, low.y, 0});
+        for (int y = low.y; y <= high.y; ++y, column += grid.cells.z) {
+          add_run(column[low.z], column[high.z + 1]);
+        }
+      }
+      *viewpoint++ = {own, self, row, listed};
+      continue;
+    }
+    grid.for_each_run(low, high, particles.starts, [&](int begin, int end, Vec3i image) {
+      add_run(begin, end);
+      *viewpoint = {own, self, row, listed};
+      if (image != Vec3i{0, 0, 0}) {
+        viewpoint->origin =
+            own - particles.ruler.point(particles.columns.lattice.combine(image.as<double>()));
+        viewpoint->self = -1;
+      }
+      ++viewpoint;
+    });
+  }
+  found.count = count;
+  found.viewpoint_count = static_cast<int>(viewpoint - found.viewpoints.data());
+}
+
+/// For each byte, the places of its set bits.
+[[maybe_unused]] constexpr auto kSetBits = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    for (unsigned bit = 0, found = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1U) != 0) table[byte][found++] = static_cast<std::uint8_t>(bit);
+    }
+  }
+  return table;
+}();
+
+/// Stores first + lane for each lane of `mask`, and returns their number. It may fill the vector.
+template <class D>
+HWY_INLINE int store_lanes(D d, hn::Mask<D> mask, hn::Vec<D> first, hn::TFromD<D>* to) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(d, mask, reinterpret_cast<std::uint8_t*>(&bits));
+  if constexpr (hn::MaxLanes(d) > 8 || hn::MaxLanes(d) == 1) {
+    hn::StoreU(hn::Compress(hn::Add(first, hn::Iota(d, 0)), mask), d, to);
+  } else {
+    // Under GCC 12 Highway's Compress rebuilds such a table at each call, and is ten times slower.
+    const hn::Rebind<std::uint8_t, D> bytes;
+    const hn::Rebind<std::int32_t, D> words;
+    const auto lanes = hn::PromoteTo(words, hn::LoadU(bytes, kSetBits[bits].data()));
+    if constexpr (sizeof *to == 4) {
+      hn::StoreU(hn::Add(first, lanes), d, to);
+    } else {
+      hn::StoreU(hn::Add(first, hn::PromoteTo(d, lanes)), d, to);
+    }
+  }
+  return __builtin_popcountll(bits);
+}
+
+template <class Real>
+HWY_NOINLINE void keep_within(const SortedParticles<Real>& particles,
+                              const Candidates<Real>& candidates, Real range_squared,
+                              Pairs<Real>& pairs, int* row_end) {
+  using Mark = typename Ruler<Real>::Mark;
+  const hn::CappedTag<Real, kCoordinatePadding> d;
+  const hn::RebindToSigned<decltype(d)> di;
+  const hn::Rebind<Mark, decltype(d)> dm;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  const auto unit = hn::Set(d, particles.ruler.unit());
+  const auto way = [&](Mark from, const Mark* to) HWY_ATTR {
+    const auto apart = hn::Sub(hn::LoadU(dm, to), hn::Set(dm, from));
+    if constexpr (Ruler<Real>::kWhole) {
+      return hn::Mul(unit, hn::ConvertTo(d, hn::BitCast(di, apart)));
+    } else {
+      return apart;
+    }
+  };
+
+  // Vector stores may alias anything, so only local copies stay in registers.
+  const auto [xs, ys, zs] = particles.marks;
+  auto* const kept_viewpoint = pairs.viewpoint.data();
+  auto* const kept_partner = pairs.partner.data();
+  const Run* const runs = candidates.runs.data();
+  const auto first_lanes = hn::Iota(di, 0);
+  std::ptrdiff_t count = 0;
+  std::ptrdiff_t next = 0;
+  for (int view = 0; view < candidates.viewpoint_count; ++view) {
+    const Viewpoint<Real> from = candidates.viewpoints[view];
+    for (; next < from.runs_end; ++next) {
+      auto [begin, end] = runs[next];
+      // An empty run takes one pass like most others, which is predictable.
+      do {
+        const auto x = way(from.origin.x, xs + begin);
+        const auto y = way(from.origin.y, ys + begin);
+        const auto z = way(from.origin.z, zs + begin);
+        const auto r_squared = hn::MulAdd(x, x, hn::MulAdd(y, y, hn::Mul(z, z)));
+        const auto rows = hn::Add(first_lanes, hn::Set(di, begin));
+        const auto others =
+            hn::AndNot(hn::Eq(rows, hn::Set(di, from.self)), hn::Lt(rows, hn::Set(di, end)));
+        const auto near = hn::RebindMask(di, hn::Lt(r_squared, hn::Set(d, range_squared)));
+        hn::StoreU(hn::Set(di, view), di, kept_viewpoint + count);
+        count += store_lanes(di, hn::And(others, near), hn::Set(di, begin), kept_partner + count);
+      } while ((begin += lanes) < end);
+    }
+    row_end[from.row] = static_cast<int>(count);
+  }
+  pairs.count = static_cast<int>(count);
+}
+
+template <class Real>
+void measure(const SortedParticles<Real>& particles, const Candidates<Real>& candidates,
+             Pairs<Real>& pairs) {
+  const Viewpoint<Real>* viewpoints = candidates.viewpoints.data();
+  const Point<Real>* points = particles.points;
+  Point<Real>* __restrict way = pairs.way.data();
+  for (std::ptrdiff_t n = 0, count = pairs.count; n < count; ++n) {
+    way[n] = points[pairs.partner[n]] - viewpoints[pairs.viewpoint[n]].origin;
+  }
+}
+
+template <class Real>
+void evaluate_blocks(const RpyPair<Real> pair, const Ruler<Real> ruler, const Pairs<Real>& pairs,
+                     Real* __restrict diagonal, Real* __restrict off_diagonal) {
+  const Point<Real>* __restrict way = pairs.way.data();
+  for (std::ptrdiff_t n = 0, count = pairs.count; n < count; ++n) {
+    const Real x = ruler.length(way[n].x);
+    const Real y = ruler.length(way[n].y);
+    const Real z = ruler.length(way[n].z);
+    const auto [isotropic, axial] = pair(x * x + y * y + z * z);
+    diagonal[3 * n] = isotropic + axial * x * x;
+    diagonal[3 * n + 1] = isotropic + axial * y * y;
+    diagonal[3 * n + 2] = isotropic + axial * z * z;
+    off_diagonal[3 * n] = axial * x * y;
+    off_diagonal[3 * n + 1] = axial * y * z;
+    off_diagonal[3 * n + 2] = axial * z * x;
+  }
+}
+
+/// Long rows keep their order, and with it the prefetcher's help.
+template <class Real>
+void order_by_length(PairChunk<Real>& chunk) {
+  constexpr int kLongRow = 12;
+  const auto length = [&](int row) {
+    return std::min(chunk.row_start[row + 1] - chunk.row_start[row], kLongRow);
+  };
+  std::array<int, kLongRow + 1> next{};
+  for (int row = 0; row < kRowsPerChunk; ++row) ++next[length(row)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
+  for (int row = 0; row < kRowsPerChunk; ++row) {
+    chunk.by_length[next[length(row)]++] = static_cast<std::uint8_t>(row);
+  }
+}
+
+template <class Real>
+void search(const SortedParticles<Real>& particles, const RpyPair<Real>& pair, int first_row,
+            PairChunk<Real>& chunk) {
+  thread_local Candidates<Real> candidates;
+  thread_local Pairs<Real> pairs;
+  list_candidates(particles, first_row, candidates);
+  pairs.make_room(candidates.count);
+  keep_within(particles, candidates, pair.cutoff_squared, pairs, &chunk.row_start[1]);
+  const int rows = std::min(kRowsPerChunk, particles.count - first_row);
+  std::fill(chunk.row_start.begin() + rows, chunk.row_start.end(), pairs.count);
+  chunk.first_row = first_row;
+  chunk.self_term = pair(0).isotropic;
+  order_by_length(chunk);
+
+  const std::size_t count = pairs.count;
+  if (chunk.off_diagonal.size() <= count) {
+    const std::size_t room = count + count / 8 + 1;
+    chunk.partner.reserve(room);
+    chunk.diagonal.reserve(room);
+    chunk.off_diagonal.reserve(room);
+  }
+  std::copy_n(pairs.partner.begin(), count, chunk.partner.data());
+  measure(particles, candidates, pairs);
+  evaluate_blocks(pair, particles.ruler, pairs, &chunk.diagonal[0].x, &chunk.off_diagonal[0].x);
+  chunk.diagonal[count] = chunk.off_diagonal[count] = {};  // a product reads a fourth lane
+}
+
+auto pair_searches() { return std::tuple(&search<float>, &search<double>); }
+
+}  // namespace perrin::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace perrin::cpu {
+
+ColumnGrid ColumnGrid::covering(const Box& box, double cutoff, int particles) {
+  constexpr double kShortRun = 22;
+  constexpr double kSlices = 4;  // of a cutoff, along z
+  const double most_cells = std::max(4096.0, particles / 1.25);
+  // Four columns twice as wide as the cutoff surround a particle, or nine as wide.
+  const double wide_run = particles / box.volume() * 4 * (2 + 1 / kSlices) * std::pow(cutoff, 3);
+  CellGrid grid = CellGrid::covering(box, wide_run < kShortRun ? 2 * cutoff : cutoff, most_cells);
+  const Vec3d widths = box.widths();
+  const double slices =
+      std::min(most_cells / grid.cells.x / grid.cells.y, kSlices * widths.z / cutoff);
+  grid.cells.z = std::max(grid.cells.z, static_cast<int>(slices));
+
+  ColumnGrid columns{grid, box.vectors(), {}, 0, 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    columns.reach[axis] = cutoff / widths[axis];
+    columns.farthest += box.lengths()[axis] * (columns.reach[axis] + 1.0 / grid.cells[axis]);
+    // Along z the cells of one image make one run.
+    columns.most_runs *=
+        2 + static_cast<int>(2.001 * columns.reach[axis] * (axis < 2 ? grid.cells[axis] : 1));
+  }
+  return columns;
+}
+
+HWY_EXPORT(pair_searches);
+
+template <class Real>
+PairSearch<Real> best_pair_search() {
+  return std::get<PairSearch<Real>>(HWY_DYNAMIC_DISPATCH(pair_searches)());
+}
+
+template PairSearch<float> best_pair_search<float>();
+template PairSearch<double> best_pair_search<double>();
+
+}  // namespace perrin::cpu
+#endif
