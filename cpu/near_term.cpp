@@ -1,8 +1,10 @@
 #include "core/ewald/near_term.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <deque>
+#include <optional>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "core/ewald/courier.hpp"
@@ -15,10 +17,8 @@
 namespace perrin::cpu {
 namespace {
 
-constexpr int kSampledChunks = 64;
 constexpr int kFewestSent = 2048;  // chunks of one column that are worth a copy of their own
-constexpr int kMostGuessedSteps = 4;
-constexpr double kLoosestCosine = 0.04;  // between one Lanczos vector and the next
+constexpr int kFewestForPolynomial = 4096;  // particles, for one column to speak for all
 
 int width_for(int columns) {
   return columns <= 2 ? 1 : columns <= kWidestGroup / 2 ? kWidestGroup / 2 : kWidestGroup;
@@ -35,13 +35,13 @@ class StoredNearTerm final : public NearTerm {
         spec_(spec),
         matrix_(spec, memory_, courier_.memory()),
         drift_(courier_.memory()),
-        partial_sums_(matrix_.chunks()),
-        partial_norms_(matrix_.chunks()) {}
+        partial_sums_(matrix_.chunks()) {}
 
   void set_positions(ConstBlock positions) override {
     clock_.start();
     matrix_.sort(courier_.fetch(positions));
     clock_.finished(Stage::kSearch);
+    polynomial_.reset();
     courier_.set_order(matrix_.row_of(), spec_.particles);
   }
 
@@ -66,31 +66,38 @@ class StoredNearTerm final : public NearTerm {
   }
 
   void multiply(ConstBlock forces, double scale) override {
-    const Vector& input = load(forces, scale);
+    const Vector& input = basis(0);
+    send_for(forces, scale, input);
+    find_pairs();
+    courier_.settle();
     fit(drift_);
     for_each_chunk([&](int c) { matrix_.multiply(c, width_, input.data(), part(drift_, c)); });
     clock_.finished(Stage::kNearProduct);
   }
 
-  const Vector& load(ConstBlock block, double scale) {
-    Vector& rows = basis(0);
+  /// The rows are there once the courier has settled.
+  void send_for(ConstBlock block, double scale, const Vector& rows) {
     std::fill(&rows[row_size() * spec_.particles], &rows[part_size() * matrix_.chunks()], Real(0));
     courier_.load(block, scale, spec_.precision, width_, rows.data());
-    find_pairs();
-    courier_.settle();
-    return rows;
+  }
+
+  /// Likewise. A GPU draws a block and sends it sooner than the CPU could draw it.
+  void order_normals(const NormalSource& source, Block scratch, const Vector& rows) {
+    if (courier_.remote() && width_ > 1) {
+      courier_.owner().fill_normal(source, scratch);
+      send_for(scratch, 1, rows);
+    } else {
+      for_each_chunk([&](int c) { draw_chunk(source, c, part(rows, c)); });
+      clock_.finished(Stage::kNearVectors);
+    }
   }
 
   void draw(const NormalSource& source, Block result) override {
-    // A GPU draws a block and sends it sooner than the CPU could draw it.
-    const bool sent = courier_.remote() && width_ > 1;
-    if (sent) courier_.owner().fill_normal(source, result);
-    const Vector& start = sent ? load(result, 1) : basis(0);
+    const Vector& start = basis(0);
+    order_normals(source, result, start);
     find_pairs();
-    norms_ = {sum_over_chunks([&](int c) {
-      if (!sent) draw_chunk(source, c, part(start, c));
-      return dot(start, start, c);
-    })};
+    if (width_ > 1) courier_.settle();
+    norms_ = {sum_over_chunks([&](int c) { return dot(start, start, c); })};
     rayleighs_.clear();
     clock_.finished(Stage::kNearVectors);
   }
@@ -106,66 +113,77 @@ class StoredNearTerm final : public NearTerm {
     }
   }
 
-  /// Wide vectors are bound by memory, so a step makes one pass with a guess of q_j . A q_j, and a
-  /// second only if that guess was poor. The recurrence is exact for any guess; a good one keeps
-  /// the basis near enough to orthogonal for the error estimate.
+  /// Wide vectors are bound by memory. With the root as a polynomial, Horner's rule takes one
+  /// product fewer than Lanczos and no other pass over them.
+  int draw_by_shortcut(const Request& group) override {
+    if (width_ == 1 || spec_.particles < kFewestForPolynomial) return 0;
+    if (polynomial_ && polynomial_->empty()) return 0;
+    const Vector& normals = drift_;
+    fit(drift_);
+    order_normals(group.noise.value(), group.result, normals);
+    find_pairs();
+    if (!polynomial_) polynomial_ = seek_polynomial();
+    courier_.settle();
+    if (polynomial_->empty()) return 0;
+
+    const auto coefficient = [&](int power) {
+      return by_lane([&](int) { return group.noise_scale * (*polynomial_)[power]; });
+    };
+    const int degree = static_cast<int>(polynomial_->size()) - 1;
+    const Real* in = normals.data();
+    for (int power = degree - 1; power >= 0; --power) {
+      const Vector& out = basis(power % 2);
+      const PerColumn<Real> of_normals = coefficient(power);
+      const PerColumn<Real> of_product = power == degree - 1 ? coefficient(degree) : ones();
+      const auto step = [&](int c) {
+        matrix_.multiply(c, width_, in, part(out, c));
+        kernels_.combine(of_normals, part(normals, c), of_product, part(out, c), part_size());
+      };
+      power > 0 ? for_each_chunk(step) : send_as_made(out, step);
+      in = out.data();
+    }
+    clock_.finished(Stage::kNearProduct);
+    courier_.store(in, spec_.precision, width_, group.result);
+    return degree;
+  }
+
+  /// By Lanczos on one column of its own, so that the noise is linear in its normal numbers.
+  std::vector<double> seek_polynomial() {
+    const auto group = std::pair(std::exchange(width_, 1), std::exchange(columns_, 1));
+    const bool timed = clock_.enabled();
+    clock_.enable(false);  // none of this is the block's products
+    draw({0, RandomStream::kTuning}, {});
+    std::vector<double> polynomial = root_polynomial(*this, spec_.noise_tolerance);
+    clock_.enable(timed);
+    clock_.finished(Stage::kNearVectors);
+    std::tie(width_, columns_) = group;
+    return polynomial;
+  }
+
   void extend(int j) override {
     const Vector& next = basis(j + 1);
     const Vector& current = basis_[j];
-    const ColumnSums norm = norms_[j];
-    ColumnSums& rayleigh = rayleighs_.emplace_back(guess_rayleigh(j));
+    const ColumnSums rayleigh = rayleighs_.emplace_back(sum_over_chunks([&](int c) {
+      matrix_.multiply(c, width_, current.data(), part(next, c));
+      return dot(current, next, c);
+    }));
+    clock_.finished(Stage::kNearProduct);
+
     const auto factors = [&](double LanczosUpdate::*which) {
       return by_lane([&](int c) {
-        return LanczosUpdate::of(norm[c], rayleigh[c], j > 0 ? norms_[j - 1][c] : 0).*which;
+        return LanczosUpdate::of(norms_[j][c], rayleigh[c], j > 0 ? norms_[j - 1][c] : 0).*which;
       });
     };
     const PerColumn<Real> of_product = factors(&LanczosUpdate::product);
     const PerColumn<Real> of_current = factors(&LanczosUpdate::current);
     const PerColumn<Real> of_previous = factors(&LanczosUpdate::previous);
-    const ColumnSums overlap = sum_over_chunks([&](int c) {
+    norms_.push_back(sum_over_chunks([&](int c) {
       Real* out = part(next, c);
-      matrix_.multiply(c, width_, current.data(), out);
       kernels_.combine(of_current, part(current, c), of_product, out, part_size());
       if (j > 0) kernels_.combine(of_previous, part(basis_[j - 1], c), ones(), out, part_size());
-      partial_norms_[c] = dot(next, next, c);
-      return dot(current, next, c);
-    });
-    ColumnSums& next_norm = norms_.emplace_back(total(partial_norms_));
-    clock_.finished(Stage::kNearProduct);
-
-    const PerColumn<Real> excess = by_lane([&](int c) {
-      const double allowed = guesses(j) ? kLoosestCosine * std::sqrt(norm[c] * next_norm[c]) : 0;
-      return std::abs(overlap[c]) > allowed ? -overlap[c] / norm[c] : 0;
-    });
-    if (excess == PerColumn<Real>{}) return;
-    for (int c = 0; c < columns_; ++c) rayleigh[c] -= excess[c] * std::pow(norm[c], 1.5);
-    next_norm = sum_over_chunks([&](int c) {
-      kernels_.combine(excess, part(current, c), ones(), part(next, c), part_size());
       return dot(next, next, c);
-    });
+    }));
     clock_.finished(Stage::kNearVectors);
-  }
-
-  /// Later vectors gather in the densest places, which a sample may miss.
-  [[nodiscard]] bool guesses(int j) const {
-    return width_ > 1 && matrix_.chunks() >= 4 * kSampledChunks && j < kMostGuessedSteps;
-  }
-
-  /// From a sample of the rows. It overwrites q_{j+1}.
-  ColumnSums guess_rayleigh(int j) {
-    if (!guesses(j)) return {};
-    std::vector<PerColumn<Real>> rayleighs(kSampledChunks);
-    std::vector<PerColumn<Real>> norms(kSampledChunks);
-    parallel_for(kSampledChunks, [&](int sample) {
-      const int c = matrix_.chunks() * sample / kSampledChunks;
-      matrix_.multiply(c, width_, basis_[j].data(), part(basis_[j + 1], c));
-      rayleighs[sample] = dot(basis_[j], basis_[j + 1], c);
-      norms[sample] = dot(basis_[j], basis_[j], c);
-    });
-    ColumnSums guess = total(rayleighs);
-    const ColumnSums sampled = total(norms);
-    for (int c = 0; c < columns_; ++c) guess[c] *= sampled[c] > 0 ? norms_[j][c] / sampled[c] : 0;
-    return guess;
   }
 
   std::vector<LanczosSums> sums(int /*steps*/) override {
@@ -185,15 +203,7 @@ class StoredNearTerm final : public NearTerm {
       for (const auto& by_column : weights) {
         factors.push_back(by_lane([&](int c) { return by_column[c]; }));
       }
-      // Each piece crosses the bus while the next is summed.
-      const int chunks = matrix_.chunks();
-      const int piece = courier_.remote() ? std::max(kFewestSent / width_, chunks / 8) : chunks;
-      for (int first = 0; first < chunks; first += piece) {
-        if (first > 0)
-          courier_.send_ahead(sum.data(), spec_.precision, width_, first * kRowsPerChunk);
-        parallel_for(std::min(piece, chunks - first),
-                     [&](int c) { add_basis(factors, sum, first + c); });
-      }
+      send_as_made(sum, [&](int c) { add_basis(factors, sum, c); });
     }
     clock_.finished(Stage::kNearVectors);
     courier_.store(sum.data(), spec_.precision, width_, result);
@@ -212,24 +222,32 @@ class StoredNearTerm final : public NearTerm {
     parallel_for(matrix_.chunks(), task);
   }
 
+  /// Each piece of `rows` crosses the bus while the next is made.
+  template <class Task>
+  void send_as_made(const Vector& rows, Task make_chunk) {
+    const int chunks = matrix_.chunks();
+    const int piece = courier_.remote() ? std::max(kFewestSent / width_, chunks / 8) : chunks;
+    for (int first = 0; first < chunks; first += piece) {
+      if (first > 0)
+        courier_.send_ahead(rows.data(), spec_.precision, width_, first * kRowsPerChunk);
+      parallel_for(std::min(piece, chunks - first), [&](int c) { make_chunk(first + c); });
+    }
+  }
+
   template <class Term>
   ColumnSums sum_over_chunks(Term term) {
     for_each_chunk([&](int c) { partial_sums_[c] = term(c); });
-    return total(partial_sums_);
-  }
-
-  [[nodiscard]] PerColumn<Real> dot(const Vector& a, const Vector& b, int chunk) const {
-    return kernels_.dot(part(a, chunk), part(b, chunk), part_size());
-  }
-
-  /// Adds the chunks' sums in a fixed order, so the number of threads changes nothing.
-  [[nodiscard]] ColumnSums total(const std::vector<PerColumn<Real>>& partials) const {
+    // In a fixed order, so that the number of threads changes nothing.
     ColumnSums lanes{};
-    for (const auto& partial : partials) {
+    for (const auto& partial : partial_sums_) {
       for (int lane = 0; lane < kWidestGroup; ++lane) lanes[lane] += partial[lane];
     }
     for (int lane = width_; lane < kWidestGroup; ++lane) lanes[lane % width_] += lanes[lane];
     return lanes;
+  }
+
+  [[nodiscard]] PerColumn<Real> dot(const Vector& a, const Vector& b, int chunk) const {
+    return kernels_.dot(part(a, chunk), part(b, chunk), part_size());
   }
 
   template <class OfColumn>
@@ -248,7 +266,7 @@ class StoredNearTerm final : public NearTerm {
   }
 
   Vector& basis(std::size_t j) {
-    if (j == basis_.size()) basis_.emplace_back(j == 0 ? courier_.memory() : memory_);
+    while (j >= basis_.size()) basis_.emplace_back(basis_.empty() ? courier_.memory() : memory_);
     fit(basis_[j]);
     return basis_[j];
   }
@@ -280,11 +298,11 @@ class StoredNearTerm final : public NearTerm {
   int columns_ = 1;
   int width_ = 1;
   Vector drift_;
-  std::vector<Vector> basis_;
+  std::deque<Vector> basis_;
   std::vector<PerColumn<Real>> partial_sums_;
-  std::vector<PerColumn<Real>> partial_norms_;
   std::vector<ColumnSums> norms_;
   std::vector<ColumnSums> rayleighs_;
+  std::optional<std::vector<double>> polynomial_;  ///< once it has been sought at these positions
 };
 
 }  // namespace
@@ -295,7 +313,7 @@ std::unique_ptr<NearTerm> make_near_term(Device& host, Device& owner, const Term
 
 double near_bytes(const TermSpec& spec, const NearLoad& load) {
   const double real = bytes_of(spec.precision);
-  const double sorting = 8 * real + sizeof(Vec3d) + 4 * sizeof(int);
+  const double sorting = 15 * real + 4 * sizeof(int);
   const double pairs = 1.25 * load.row * (6 * real + sizeof(int));
   return (sorting + pairs + 3 * real * width_for(load.columns) * load.vectors) *
          (spec.particles + kRowsPerChunk);

@@ -9,7 +9,7 @@ namespace perrin {
 
 inline constexpr int kLoadsPerStage = 4;
 /// Raise it when the loads or the kernels change, so that stored rates are measured again.
-inline constexpr int kCostModelRevision = 2;
+inline constexpr int kCostModelRevision = 3;
 
 /// For each stage, a few measures of its work, such as calls, particles, pairs or mesh points; or
 /// the milliseconds that one of each takes. A stage's time is the sum of their products.

@@ -6,22 +6,28 @@ void NearTerm::start(const Request& request) {
   for (int done = 0; done < request.result.columns;) {
     const int count = begin_group(request.result.columns - done);
     const Request group = request.slice(done, count);
-    if (!group.forces.empty()) multiply(group.forces, group.force_scale);
-
-    std::vector<std::vector<double>> weights;
-    if (group.noise) {
-      draw(*group.noise, group.result);
-      const auto by_column = root_.solve(*this);
-      for (int column = 0; column < count; ++column) {
-        for (std::size_t j = 0; j < by_column[column].size(); ++j) {
-          if (j == weights.size()) weights.emplace_back(count);
-          weights[j][column] = group.noise_scale * by_column[column][j];
-        }
-      }
-    }
-    finish_group(!group.forces.empty(), weights, group.result);
+    products_ = group.forces.empty() ? draw_by_shortcut(group) : 0;
+    if (products_ == 0) apply(group);
     done += count;
   }
+}
+
+void NearTerm::apply(const Request& group) {
+  if (!group.forces.empty()) multiply(group.forces, group.force_scale);
+
+  std::vector<std::vector<double>> weights;
+  if (group.noise) {
+    draw(*group.noise, group.result);
+    const auto by_column = root_.solve(*this);
+    products_ = root_.steps();
+    for (int column = 0; column < group.result.columns; ++column) {
+      for (std::size_t j = 0; j < by_column[column].size(); ++j) {
+        if (j == weights.size()) weights.emplace_back(group.result.columns);
+        weights[j][column] = group.noise_scale * by_column[column][j];
+      }
+    }
+  }
+  finish_group(!group.forces.empty(), weights, group.result);
 }
 
 }  // namespace perrin

@@ -23,18 +23,21 @@ struct NearLoad {
 /// The near half, less the loops that each device writes for itself. A device keeps its vectors
 /// in its own order, layout and precision, and works on a group of columns at a time, so that it
 /// handles each pair once for all of them.
-class NearTerm : public EwaldTerm, private KrylovSpace {
+class NearTerm : public EwaldTerm, protected KrylovSpace {
  public:
   explicit NearTerm(const TermSpec& spec) : root_(spec.noise_tolerance) {}
 
   void start(const Request& request) final;
 
   /// The products that the last noise took.
-  [[nodiscard]] int lanczos_steps() const { return root_.steps(); }
+  [[nodiscard]] int lanczos_steps() const { return products_; }
 
  protected:
   /// Prepares for the next group, and returns how many of the `remaining` columns it takes.
   virtual int begin_group(int remaining) = 0;
+  /// May do the whole of a group that is noise alone by a quicker way. Returns the products that
+  /// it took, or 0 to leave the group to Lanczos.
+  virtual int draw_by_shortcut(const Request& /*group*/) { return 0; }
   /// Keeps M (scale forces) as the group's drift.
   virtual void multiply(ConstBlock forces, double scale) = 0;
   /// Fills q_0 with normal numbers, by particle id. It may overwrite the group's `result`.
@@ -44,7 +47,10 @@ class NearTerm : public EwaldTerm, private KrylovSpace {
                             Block result) = 0;
 
  private:
+  void apply(const Request& group);
+
   LanczosRoot root_;
+  int products_ = 0;
 };
 
 }  // namespace perrin

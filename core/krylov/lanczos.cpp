@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
+
+#include "core/krylov/lanczos_update.hpp"
 
 namespace perrin {
 namespace {
@@ -65,7 +68,39 @@ std::optional<std::vector<double>> weights_after(const LanczosSums& sums, int st
   return weights;
 }
 
+/// Sum_j weights[j] P_j, where q_j = P_j(A) q_0.
+std::vector<double> expand(const LanczosSums& sums, const std::vector<double>& weights) {
+  const auto terms = std::ssize(weights);
+  Eigen::VectorXd previous = Eigen::VectorXd::Zero(terms);
+  Eigen::VectorXd current = Eigen::VectorXd::Unit(terms, 0);
+  Eigen::VectorXd total = weights[0] * current;
+  for (int j = 0; j + 1 < terms; ++j) {
+    const auto update =
+        LanczosUpdate::of(sums.norm[j], sums.rayleigh[j], j > 0 ? sums.norm[j - 1] : 0);
+    Eigen::VectorXd next = update.current * current + update.previous * previous;
+    next.tail(terms - 1) += update.product * current.head(terms - 1);
+    previous = std::exchange(current, next);
+    total += weights[j + 1] * current;
+  }
+  return {total.begin(), total.end()};
+}
+
 }  // namespace
+
+std::vector<double> root_polynomial(KrylovSpace& space, double tolerance) {
+  constexpr int kHighestDegree = 5;
+  for (int steps = 1; steps <= kHighestDegree + 1; ++steps) {
+    space.extend(steps - 1);
+    const LanczosSums sums = space.sums(steps).front();
+    const double share = std::min(0.5, 0.45 * std::sqrt(sums.rayleigh[0] / sums.norm[0]));
+    std::optional<std::vector<double>> weights = weights_after(sums, steps, share * tolerance);
+    if (!weights) continue;
+    // The last term only showed that the others suffice. A constant would miss rare close pairs.
+    weights->resize(std::max(2, steps));
+    return expand(sums, *weights);
+  }
+  return {};
+}
 
 std::vector<std::vector<double>> LanczosRoot::solve(KrylovSpace& space) {
   std::vector<std::vector<double>> weights;

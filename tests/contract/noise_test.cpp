@@ -129,7 +129,7 @@ TEST_P(Noise, AColumnDependsOnItsSeedAndNumberAlone) {
   EXPECT_GT(distance(alone(9 + far, far + 5), block.col(5)), 1);
 }
 
-// A wide block of a large system takes shortcuts in Lanczos that a single column does not.
+// A wide block of a large system takes its root from a polynomial, and one column from Lanczos.
 TEST_P(Noise, ALargeSystemsBlockGivesWhatItsColumnsGiveAlone) {
   constexpr int kParticles = 33000;
   constexpr double kTolerance = 1e-3;
