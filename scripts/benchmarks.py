@@ -38,10 +38,20 @@ def cases() -> dict[str, Case]:
         found[f"hybrid-{n}-4-threads"] = Case(
             "hybrid", n, (*WINDOWED, "compute.threads=4"), scan=True
         )
-        found[f"cpu-{n}"] = Case("cpu", n, WINDOWED, scan=n == "1e5")
+    found["cpu-1e5"] = Case("cpu", "1e5", WINDOWED, scan=True)
+    found["cpu-1e6"] = Case("cpu", "1e6", (*WINDOWED, "run.steps=32"))
     found["cpu-1e4-1-thread"] = Case("cpu", "1e4", ("compute.threads=1",))
     found["cpu-1e4-columns"] = Case(
-        "cpu", "1e4", (*WINDOWED, "compute.threads=1", "compute.ewald.cutoff=6"), scan=True
+        "cpu",
+        "1e4",
+        (
+            *WINDOWED,
+            "compute.threads=1",
+            "compute.ewald.cutoff=6",
+            "compute.ewald.order=6",
+            "run.steps=16",
+        ),
+        scan=True,
     )
     for order in ORDERS:
         for tolerance in TOLERANCES:

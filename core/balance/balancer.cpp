@@ -13,6 +13,7 @@ constexpr int kMostSamples = 15;
 constexpr double kLongTrialMs = 100;        // which outlasts most disturbances
 constexpr double kWantedPrecision = 0.015;  // of a trial's median
 constexpr double kOptimism = 0.15;          // how much better than predicted a plan may prove
+constexpr double kAlike = 0.05;             // in the predicted times of two plans
 constexpr double kClearGain = 0.015;        // less than this does not unseat the best plan
 constexpr double kClearChange = 1.25;       // in near / wave, to start again
 constexpr double kWorthOfBalance = 0.06;    // share of time given for devices that finish together
@@ -108,13 +109,26 @@ Balancer::Verdict Balancer::conclude_trial() {
   return verdict;
 }
 
+/// The model's error changes from plan to plan, so the timings of similar ones count most.
+double Balancer::corrected(int option, double PhaseTimes::*part) const {
+  const double predicted = options_[option].predicted.*part;
+  double factors = 0;
+  double weights = 0;
+  for (int other = 0; other < std::ssize(options_); ++other) {
+    if (!measured_[other]) continue;
+    const double expected = options_[other].predicted.*part;
+    const double distance = predicted > 0 ? std::log(expected / predicted) : 0;
+    const double weight = 1 / (distance * distance + kAlike * kAlike);
+    factors += weight * ratio(measured_[other].value().*part, expected);
+    weights += weight;
+  }
+  return weights > 0 ? predicted * factors / weights : predicted;
+}
+
 PhaseTimes Balancer::corrected(int option) const {
   const PhaseTimes& seen = measured_[best_.value()].value();
-  const PhaseTimes& expected = options_[best_.value()].predicted;
-  PhaseTimes times = options_[option].predicted;
-  times.near_ms *= ratio(seen.near_ms, expected.near_ms);
-  times.wave_ms *= ratio(seen.wave_ms, expected.wave_ms);
-  times.setup_ms *= ratio(seen.setup_ms, expected.setup_ms);
+  PhaseTimes times{corrected(option, &PhaseTimes::near_ms), corrected(option, &PhaseTimes::wave_ms),
+                   0, corrected(option, &PhaseTimes::setup_ms)};
   const auto busy = [this](const PhaseTimes& t) {
     return rules_.overlapping ? std::max(t.near_ms, t.wave_ms) : t.near_ms + t.wave_ms;
   };

@@ -23,8 +23,8 @@ struct BalancerRules {
 /// Chooses among plans by their timings. It is a pure state machine: it reads no clock and touches
 /// no device.
 ///
-/// It tries the option that the cost model expects most of, once the model is corrected by the best
-/// timing so far, until none promises a gain. Then it settles, and starts again only if the ratio
+/// It tries the option that the cost model expects most of, once the model is corrected by the
+/// timings so far, until none promises a gain. Then it settles, and starts again only if the ratio
 /// of the two halves' times moves and stays moved.
 class Balancer {
  public:
@@ -58,6 +58,7 @@ class Balancer {
 
  private:
   [[nodiscard]] double score(const PhaseTimes& times) const;
+  [[nodiscard]] double corrected(int option, double PhaseTimes::*part) const;
   [[nodiscard]] PhaseTimes corrected(int option) const;
   [[nodiscard]] bool trial_is_conclusive() const;
   [[nodiscard]] std::optional<int> most_promising() const;

@@ -57,7 +57,9 @@ std::optional<std::vector<double>> weights_after(const LanczosSums& sums, int st
     const Eigen::VectorXd better = root_column(alpha, beta, tolerance);
     // An error e in a root of size sqrt(alpha) is an error 2 sqrt(alpha) e in the covariance.
     const double size = std::sqrt(alpha.head(steps).maxCoeff());
-    if (2 * size * (better - root).norm() > tolerance) return std::nullopt;
+    // Where many steps are needed, each gains less, and the better root is less far ahead.
+    const double allowed = tolerance * std::min(1.0, 4.0 / steps);
+    if (2 * size * (better - root).norm() > allowed) return std::nullopt;
     root = better;
   }
 
@@ -92,7 +94,7 @@ std::vector<double> root_polynomial(KrylovSpace& space, double tolerance) {
   for (int steps = 1; steps <= kHighestDegree + 1; ++steps) {
     space.extend(steps - 1);
     const LanczosSums sums = space.sums(steps).front();
-    const double share = std::min(0.5, 0.45 * std::sqrt(sums.rayleigh[0] / sums.norm[0]));
+    const double share = std::min(1.0 / 3, 0.45 * std::sqrt(sums.rayleigh[0] / sums.norm[0]));
     std::optional<std::vector<double>> weights = weights_after(sums, steps, share * tolerance);
     if (!weights) continue;
     // The last term only showed that the others suffice. A constant would miss rare close pairs.

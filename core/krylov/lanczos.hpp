@@ -52,7 +52,7 @@ class LanczosRoot {
 };
 
 /// The coefficients, from the constant up, of a polynomial in A that gives sqrt(A) z within a
-/// quarter of `tolerance`, and its covariance within half, for the one column of `space`. In a
+/// quarter of `tolerance`, and its covariance within a third, for the one column of `space`. In a
 /// large system it does so for any normal z, as all of them weigh the spectrum alike. Empty if the
 /// degree would be too high to be stable. Throws NotPositive.
 std::vector<double> root_polynomial(KrylovSpace& space, double tolerance);

@@ -18,10 +18,11 @@ struct SyntheticMachine {
   double cpu_slowness = 1;
   double card_slowness = 1;
   bool overlapping = true;
+  int costlier_from = kPlans;  ///< as where the noise takes more products
 
   [[nodiscard]] PhaseTimes times(int plan) const {
     const double volume = std::pow(1.03, 3 * (plan - kPlans / 2));
-    const double near = cpu_slowness * (0.2 + volume);
+    const double near = cpu_slowness * (0.2 + volume) * (plan < costlier_from ? 1 : 3);
     const double wave = card_slowness * (0.2 + 1 / volume);
     return {near, wave, overlapping ? std::max(near, wave) : near + wave};
   }
@@ -97,6 +98,13 @@ TEST(Balancer, TakesTheShortestCutoffIfTheDevicesCannotMeet) {
   bench.run({.cpu_slowness = 100}, 100);
   EXPECT_TRUE(bench.balancer.settled());
   EXPECT_EQ(bench.balancer.current(), 0);
+}
+
+TEST(Balancer, LearnsOfAJumpInCostThatTheModelLacks) {
+  const SyntheticMachine machine{.card_slowness = 6, .costlier_from = kPlans / 2 + 4};
+  Bench bench;
+  EXPECT_LE(bench.run(machine, 200), 10);
+  EXPECT_LE(machine.times(bench.balancer.current()).wall_ms, 1.02 * machine.least_ms());
 }
 
 TEST(Balancer, GivesALittleTimeForBalanceAndNoneForANarrowerGap) {

@@ -112,7 +112,7 @@ TEST(NearHalf, FindsEveryPairWithEveryInstructionSet) {
   }
 }
 
-TEST(NearHalf, ALargeBlocksRootSquaresToIt) {
+TEST(NearHalf, ALargeBlocksRootSquaresToItWithinHalfTheTolerance) {
   constexpr std::size_t kParticles = 5000;
   const Vectors normals = normal_vectors(11 * kParticles, 3);
   for (const Structure structure : {Structure::kDilute, Structure::kSuspension, Structure::kDense,
@@ -122,10 +122,8 @@ TEST(NearHalf, ALargeBlocksRootSquaresToIt) {
       for (const double tolerance : {1e-2, 1e-3, 1e-5, 1e-8}) {
         const Precision precision = tolerance < 1e-5 ? Precision::kDouble : Precision::kSingle;
         NearHalf half(system, cutoff, precision, tolerance);
-        const Vectors squared = half.root_times(half.root_times(normals));
-        const bool by_polynomial = half.products() <= 5;  // or else by Lanczos
-        EXPECT_LT(rms_difference(squared, half.times(normals)),
-                  by_polynomial ? tolerance / 2 : tolerance)
+        EXPECT_LT(rms_difference(half.root_times(half.root_times(normals)), half.times(normals)),
+                  tolerance / 2)
             << static_cast<int>(structure) << ", cutoff " << cutoff << ", tolerance " << tolerance;
       }
     }
