@@ -48,7 +48,7 @@ std::vector<Experiment> design(const Effort& effort) {
     const SoftSpheres spheres{reference.volume_fraction,
                               2000,
                               coupled ? "model: rpy" : "model: none",
-                              effort.count(coupled ? 13000 : 16000, coupled ? 40000 : 45000),
+                              effort.count(coupled ? 13000 : 16000, 45000),
                               effort.pick(1, coupled ? 4 : 2),
                               {kSlopes.begin(), kSlopes.end()}};
     experiments.push_back(spheres.experiment(reference.name()));
