@@ -255,7 +255,8 @@ void search(const SortedParticles<Real>& particles, const RpyPair<Real>& pair, i
 
   const std::size_t count = pairs.count;
   if (chunk.off_diagonal.size() <= count) {
-    const std::size_t room = count + count / 8 + 1;
+    // Fresh memory is slow, so there is room for the count to scatter from one search to the next.
+    const auto room = static_cast<std::size_t>(1.1 * count + 7 * std::sqrt(count) + 16);
     chunk.partner.reserve(room);
     chunk.diagonal.reserve(room);
     chunk.off_diagonal.reserve(room);
