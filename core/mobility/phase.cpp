@@ -13,7 +13,7 @@ namespace {
 constexpr int kWindowsBetweenTimings = 8;
 constexpr double kMsBetweenTimings = 20;
 constexpr double kClearlyMoreCrowded = 1.3;
-constexpr double kWellBalanced = 1.1;
+constexpr double kWellBalanced = 0.9;  // the quicker device's time over the other's
 
 }  // namespace
 
@@ -132,12 +132,25 @@ void Phase::observe(const PhaseTimes& times) {
   const EwaldPlan& chosen = menu_.plans[balancer_->current()];
   const PhaseTimes best = balancer_->typical().value();
   announce("settled on", chosen, best);
-  if (planner_.halves().split() && best.near_ms > kWellBalanced * best.wave_ms &&
-      planner_.has_shortest_cutoff(chosen)) {
+  if (planner_.halves().split()) explain_any_gap(best);
+}
+
+void Phase::explain_any_gap(const PhaseTimes& best) const {
+  const auto card_waits = [](const PhaseTimes& t) { return t.wave_ms < kWellBalanced * t.near_ms; };
+  const auto shortest = std::find_if(trials_.rbegin(), trials_.rend(), [&](const auto& trial) {
+    return planner_.has_shortest_cutoff(trial.plan);
+  });
+  if (card_waits(best) && shortest != trials_.rend() && card_waits(shortest->times)) {
     notify_(
         fmt::format("{}: the devices cannot finish together, since the CPU takes {:.2g} times "
                     "as long as the GPU at the shortest safe cutoff",
-                    name_, best.near_ms / best.wave_ms));
+                    name_, shortest->times.near_ms / shortest->times.wave_ms));
+  } else if (card_waits(best) || best.near_ms < kWellBalanced * best.wave_ms) {
+    notify_(fmt::format(
+        "{}: the {} waits for {:.0f}% of the time, but no plan that was tried is "
+        "clearly faster",
+        name_, card_waits(best) ? "GPU" : "CPU",
+        100 * std::abs(best.near_ms - best.wave_ms) / std::max(best.near_ms, best.wave_ms)));
   }
 }
 

@@ -48,6 +48,7 @@ class Phase {
   void follow_or_carry_on(bool with_new_menu);
   void use(const Request& request);
   void observe(const PhaseTimes& times);
+  void explain_any_gap(const PhaseTimes& best) const;
   void announce(const std::string& what, const EwaldPlan& plan, const PhaseTimes& times) const;
 
   std::string name_;
