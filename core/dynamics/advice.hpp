@@ -41,7 +41,8 @@ void warn_of_long_steps(const System& system, const SimulationSettings& settings
                         const Notify& notify);
 
 /// The rms distance, in radii, that particles may move among each other under one frozen mobility.
-inline constexpr double kLongestFrozenMotion = 0.5;
+/// Up to this, the validation case `window` finds diffusion less than 1% too slow.
+inline constexpr double kLongestFrozenMotion = 0.45;
 
 /// The rms displacement, less its mean.
 double relative_motion(std::span<const Vec3d> before, std::span<const Vec3d> after);

@@ -113,11 +113,11 @@ Findings judge(const Effort& /*effort*/, const Results& results) {
 }  // namespace window
 }  // namespace
 
-const Case kCholesky{"cholesky", "The split sampler against dense Cholesky",
-                     "A few soft spheres at volume fraction 0.45, once with the Ewald split and "
-                     "once by the traditional "
-                     "method, which builds the whole matrix and factors it at each step.",
-                     cholesky::design, cholesky::judge};
+const Case kCholesky{
+    "cholesky", "The split sampler against dense Cholesky",
+    "A few soft spheres at volume fraction 0.45, once with the Ewald split and once by the "
+    "traditional method, which builds the whole matrix and factors it at each step.",
+    cholesky::design, cholesky::judge};
 
 const Case kWindow{"window", "The bias of a window",
                    "Soft spheres at volume fraction 0.3, with the mobility frozen for 4, 16 and 64 "

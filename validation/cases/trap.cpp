@@ -24,9 +24,11 @@ struct Setting {
   [[nodiscard]] std::string name() const { return fmt::format("window {}, step {}", window, step); }
 };
 
-constexpr std::array<Setting, 2> kChecked{{{1, kStep}, {16, kStep}}};
+/// A window of 16 about doubles the bias of a step.
+constexpr std::array<Setting, 2> kChecked{{{1, kStep}, {16, kStep / 2}}};
 /// The full suite also shows the bias halving with the step.
-constexpr std::array<Setting, 2> kCoarser{{{1, 2 * kStep}, {1, 4 * kStep}}};
+constexpr std::array<Setting, 4> kCoarser{
+    {{1, 2 * kStep}, {1, 4 * kStep}, {16, kStep}, {16, 2 * kStep}}};
 
 std::string bin_name(int bin) { return fmt::format("bin {}", bin); }
 
@@ -101,16 +103,21 @@ Figure distribution(const Results& results) {
 }
 
 Figure convergence(const Results& results) {
-  Series series{"window 1"};
-  for (const Setting& setting : {kChecked[0], kCoarser[0], kCoarser[1]}) {
-    series.add(setting.step, results.at(setting.name()).mean("second"));
-  }
   const auto bound = [](double step) { return 1 + step / 2; };
-  return {"trap_step",
-          "The variance in a trap, as the step is halved",
-          "k dt / (6 π η a)",
-          "k ⟨x²⟩ / kT",
-          {Series::curve("allowance", 1, 0, kCoarser[1].step, bound), series}};
+  Figure figure{"trap_step",
+                "The variance in a trap, as the step is halved",
+                "k dt / (6 π η a)",
+                "k ⟨x²⟩ / kT",
+                {Series::curve("Euler's step, for a lone sphere", 0, 0, 4 * kStep, bound)}};
+  for (const Setting& checked : kChecked) {
+    Series series{fmt::format("window {}", checked.window), Series::Style::kPoints,
+                  static_cast<int>(figure.series.size())};
+    for (const double step : {checked.step, 2 * checked.step, 4 * checked.step}) {
+      series.add(step, results.at(Setting{checked.window, step}.name()).mean("second"));
+    }
+    figure.series.push_back(series);
+  }
+  return figure;
 }
 
 Findings judge(const Effort& effort, const Results& results) {
