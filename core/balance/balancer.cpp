@@ -16,6 +16,7 @@ constexpr double kOptimism = 0.15;          // how much better than predicted a 
 constexpr double kAlike = 0.05;             // in the predicted times of two plans
 constexpr double kClearGain = 0.015;        // less than this does not unseat the best plan
 constexpr double kClearChange = 1.25;       // in near / wave, to start again
+constexpr double kDisturbed = 1.15;         // a time over that of more work
 constexpr double kWorthOfBalance = 0.06;    // share of time given for devices that finish together
 constexpr double kClosedGap = 0.05;  // between their times, up to which that is given in full
 constexpr double kOpenGap = 0.12;    // and from which none of it is
@@ -96,8 +97,13 @@ bool Balancer::trial_is_conclusive() const {
 Balancer::Verdict Balancer::conclude_trial() {
   const Verdict verdict{current_, typical().value()};
   measured_[current_] = verdict.times;
-  if (!best_ || score(verdict.times) < (1 - kClearGain) * score(measured_[*best_].value())) {
-    best_ = current_;
+  if (rules_.overlapping) discount_disturbed_trials();
+  if (!best_) best_ = current_;
+  for (int i = 0; i < std::ssize(options_); ++i) {
+    if (measured_[i] &&
+        score(*measured_[i]) < (1 - kClearGain) * score(measured_[*best_].value())) {
+      best_ = i;
+    }
   }
   ++trials_;
   // The next trial will lose about as much as this one, and the way back half of that.
@@ -109,7 +115,21 @@ Balancer::Verdict Balancer::conclude_trial() {
   return verdict;
 }
 
-/// The model's error changes from plan to plan, so the timings of similar ones count most.
+/// A CPU never takes clearly longer for less work, unless something got in its way.
+void Balancer::discount_disturbed_trials() {
+  const double quick_ms = measured_[current_].value().near_ms;
+  for (int i = 0; i < std::ssize(options_); ++i) {
+    if (!measured_[i] || measured_[i]->near_ms < kDisturbed * quick_ms ||
+        options_[i].predicted.near_ms > options_[current_].predicted.near_ms) {
+      continue;
+    }
+    PhaseTimes& times = *measured_[i];
+    times.wall_ms -= std::max(times.near_ms, times.wave_ms) - std::max(quick_ms, times.wave_ms);
+    times.near_ms = quick_ms;
+  }
+}
+
+/// The model's error drifts with the cutoff, so the timings of similar plans count most.
 double Balancer::corrected(int option, double PhaseTimes::*part) const {
   const double predicted = options_[option].predicted.*part;
   double factors = 0;
@@ -127,8 +147,11 @@ double Balancer::corrected(int option, double PhaseTimes::*part) const {
 
 PhaseTimes Balancer::corrected(int option) const {
   const PhaseTimes& seen = measured_[best_.value()].value();
-  PhaseTimes times{corrected(option, &PhaseTimes::near_ms), corrected(option, &PhaseTimes::wave_ms),
-                   0, corrected(option, &PhaseTimes::setup_ms)};
+  // A slow FFT size says nothing about its neighbours.
+  const double wave_ms =
+      options_[option].predicted.wave_ms * ratio(seen.wave_ms, options_[*best_].predicted.wave_ms);
+  PhaseTimes times{corrected(option, &PhaseTimes::near_ms), wave_ms, 0,
+                   corrected(option, &PhaseTimes::setup_ms)};
   const auto busy = [this](const PhaseTimes& t) {
     return rules_.overlapping ? std::max(t.near_ms, t.wave_ms) : t.near_ms + t.wave_ms;
   };

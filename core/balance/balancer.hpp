@@ -63,6 +63,7 @@ class Balancer {
   [[nodiscard]] bool trial_is_conclusive() const;
   [[nodiscard]] std::optional<int> most_promising() const;
   Verdict conclude_trial();
+  void discount_disturbed_trials();
   void watch_for_change();
   void switch_to(int option);
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -105,6 +106,66 @@ TEST(Balancer, LearnsOfAJumpInCostThatTheModelLacks) {
   Bench bench;
   EXPECT_LE(bench.run(machine, 200), 10);
   EXPECT_LE(machine.times(bench.balancer.current()).wall_ms, 1.02 * machine.least_ms());
+}
+
+/// A block of 16 columns for a million spheres, as timed on an H100 with 16 cores. cuFFT is slow on
+/// the mesh of 294, and from a cutoff of 3.17 the noise takes a second product.
+struct RecordedBlock {
+  int mesh, order;
+  double predicted_near, near, wave;
+};
+
+constexpr std::array<RecordedBlock, 14> kRecorded{{{320, 6, 40.2, 19.0, 32.7},
+                                                   {300, 6, 42.9, 20.3, 28.7},
+                                                   {294, 6, 44.6, 22.4, 45.1},
+                                                   {288, 6, 46.2, 22.7, 24.5},
+                                                   {280, 6, 48.5, 32.6, 24.2},
+                                                   {270, 6, 51.5, 35.8, 20.6},
+                                                   {256, 6, 56.5, 39.2, 16.9},
+                                                   {250, 6, 59.0, 41.2, 18.8},
+                                                   {294, 8, 40.2, 19.3, 52.6},
+                                                   {288, 8, 40.3, 18.8, 32.2},
+                                                   {280, 8, 41.6, 19.5, 32.3},
+                                                   {270, 8, 43.8, 20.9, 28.5},
+                                                   {256, 8, 47.9, 22.8, 24.9},
+                                                   {250, 8, 49.8, 34.4, 25.9}}};
+
+/// The time of the plan that is settled on. The CPU is slower by one factor in each trial, and the
+/// budget ends after the last.
+double recorded_block_ms(const std::vector<double>& slowness) {
+  std::vector<Option> options;
+  for (const RecordedBlock& plan : kRecorded) {
+    const double wave = 7.2e-7 * std::pow(plan.mesh, 3) + (plan.order == 6 ? 7 : 14);
+    options.push_back({{plan.predicted_near, wave, std::max(plan.predicted_near, wave)}, {}});
+  }
+  Balancer balancer(options, kHybrid);
+  const auto times = [&](double cpu_slowness) {
+    const RecordedBlock& plan = kRecorded.at(balancer.current());
+    const double near = cpu_slowness * plan.near;
+    return PhaseTimes{near, plan.wave, std::max(near, plan.wave)};
+  };
+  for (const double factor : slowness) {
+    while (!balancer.settled() && !balancer.observe(times(factor))) {
+    }
+  }
+  balancer.stop();
+  return times(slowness.back()).wall_ms;
+}
+
+TEST(Balancer, FindsTheBestOfARealMachinesPlansInFourTrials) {
+  EXPECT_LT(recorded_block_ms({1, 1, 1, 1}), 25);
+  EXPECT_LT(recorded_block_ms({1.25, 0.9, 0.95, 0.95}), 25);
+}
+
+TEST(Balancer, SeesThatAnEarlierTrialWasDisturbed) {
+  const std::vector<Option> options{{{50, 32, 50}, {}}, {{52, 40, 52}, {}}};
+  Balancer balancer(options, kHybrid);
+  while (!balancer.observe({78, 32, 78})) {
+  }
+  ASSERT_EQ(balancer.current(), 1);
+  while (!balancer.observe({54, 63, 63})) {
+  }
+  EXPECT_EQ(balancer.current(), 0);
 }
 
 TEST(Balancer, GivesALittleTimeForBalanceAndNoneForANarrowerGap) {
