@@ -175,7 +175,8 @@ HWY_NOINLINE void keep_within(const SortedParticles<Real>& particles,
   for (int view = 0; view < candidates.viewpoint_count; ++view) {
     const Viewpoint<Real> from = candidates.viewpoints[view];
     for (; next < from.runs_end; ++next) {
-      auto [begin, end] = runs[next];
+      int begin = runs[next].begin;
+      const int end = runs[next].end;
       // An empty run takes one pass like most others, which is predictable.
       do {
         const auto x = way(from.origin.x, xs + begin);
@@ -188,7 +189,8 @@ HWY_NOINLINE void keep_within(const SortedParticles<Real>& particles,
         const auto near = hn::RebindMask(di, hn::Lt(r_squared, hn::Set(d, range_squared)));
         hn::StoreU(hn::Set(di, view), di, kept_viewpoint + count);
         count += store_lanes(di, hn::And(others, near), hn::Set(di, begin), kept_partner + count);
-      } while ((begin += lanes) < end);
+        begin += lanes;
+      } while (begin < end);
     }
     row_end[from.row] = static_cast<int>(count);
   }

@@ -128,7 +128,8 @@ std::string to_text(const SuiteReport& suite, const SuiteSettings& settings) {
 
 std::string to_json(const SuiteReport& suite, const SuiteSettings& settings,
                     const std::string& hardware) {
-  const Json json{{"version", version()},
+  const Json json{{"format_version", 1},
+                  {"version", version()},
                   {"suite", suite_name(settings)},
                   {"seed", settings.seed},
                   {"overrides", settings.overrides},

@@ -16,6 +16,7 @@ def test_a_case_prints_its_checks_and_writes_them(tmp_path, placement):
     printed = succeed("validate", CASE, "-o", "new/place", *settings).stdout
     results = read_results(tmp_path / "new" / "place")
     assert (results["suite"], results["placement"], results["seed"]) == ("quick", placement, 7)
+    assert results["format_version"] == 1
     assert results["passed"]
     (case,) = results["cases"]
     assert case["name"] == CASE

@@ -65,7 +65,8 @@ Vectors sum_over_all_images(const System& system, double cutoff, const Vectors& 
   const auto pair = RpyPair<double>::fit(cutoff, kShape);
   const Vec3d widths = system.box.widths();
   Vec3i reach{};
-  for (int axis = 0; axis < 3; ++axis) reach[axis] = static_cast<int>(cutoff / widths[axis] + 0.5);
+  for (int axis = 0; axis < 3; ++axis)
+    reach[axis] = static_cast<int>(std::lround(cutoff / widths[axis]));
   Vectors velocities(forces.size());
   for (std::size_t i = 0; i < forces.size(); ++i) {
     for (std::size_t j = 0; j < forces.size(); ++j) {
