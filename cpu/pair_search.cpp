@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -22,6 +23,7 @@ struct Viewpoint {
   int self;  ///< the particle that sits there, or -1
   int row;   ///< in the chunk
   int runs_end;
+  int candidates;  ///< in its runs
 };
 
 /// Sorted particles that may be in range.
@@ -34,7 +36,6 @@ struct Candidates {
   std::vector<Viewpoint<Real>> viewpoints;
   std::vector<Run> runs;  ///< of each viewpoint in turn
   int viewpoint_count = 0;
-  std::size_t count = 0;
 };
 
 template <class Real>
@@ -46,8 +47,10 @@ struct Pairs {
   int count = 0;
 
   /// Leaves a whole SIMD vector to spare.
-  void make_room(std::size_t most) {
-    if (most + kCoordinatePadding <= way.size()) return;
+  [[nodiscard]] bool has_room(std::size_t most) const {
+    return most + kCoordinatePadding <= way.size();
+  }
+  HWY_NOINLINE void make_room(std::size_t most) {
     way.resize(2 * most + kCoordinatePadding);
     for (auto* index : {&viewpoint, &partner}) index->resize(way.size());
   }
@@ -78,7 +81,7 @@ HWY_NOINLINE void list_candidates(const SortedParticles<Real>& particles, int fi
   Viewpoint<Real>* viewpoint = found.viewpoints.data();
   Run* const runs = found.runs.data();
   int listed = 0;
-  std::size_t count = 0;
+  int count = 0;
   const auto add_run = [&](int begin, int end) {
     runs[listed++] = {begin, end};
     count += end - begin;
@@ -95,12 +98,12 @@ HWY_NOINLINE void list_candidates(const SortedParticles<Real>& particles, int fi
           add_run(column[low.z], column[high.z + 1]);
         }
       }
-      *viewpoint++ = {own, self, row, listed};
+      *viewpoint++ = {own, self, row, listed, std::exchange(count, 0)};
       continue;
     }
     grid.for_each_run(low, high, particles.starts, [&](int begin, int end, Vec3i image) {
       add_run(begin, end);
-      *viewpoint = {own, self, row, listed};
+      *viewpoint = {own, self, row, listed, std::exchange(count, 0)};
       if (image != Vec3i{0, 0, 0}) {
         viewpoint->origin =
             own - particles.ruler.point(particles.columns.lattice.combine(image.as<double>()));
@@ -109,7 +112,6 @@ HWY_NOINLINE void list_candidates(const SortedParticles<Real>& particles, int fi
       ++viewpoint;
     });
   }
-  found.count = count;
   found.viewpoint_count = static_cast<int>(viewpoint - found.viewpoints.data());
 }
 
@@ -166,14 +168,15 @@ HWY_NOINLINE void keep_within(const SortedParticles<Real>& particles,
 
   // Vector stores may alias anything, so only local copies stay in registers.
   const auto [xs, ys, zs] = particles.marks;
-  auto* const kept_viewpoint = pairs.viewpoint.data();
-  auto* const kept_partner = pairs.partner.data();
   const Run* const runs = candidates.runs.data();
   const auto first_lanes = hn::Iota(di, 0);
   std::ptrdiff_t count = 0;
   std::ptrdiff_t next = 0;
   for (int view = 0; view < candidates.viewpoint_count; ++view) {
     const Viewpoint<Real> from = candidates.viewpoints[view];
+    if (!pairs.has_room(count + from.candidates)) pairs.make_room(count + from.candidates);
+    auto* const kept_viewpoint = pairs.viewpoint.data();
+    auto* const kept_partner = pairs.partner.data();
     for (; next < from.runs_end; ++next) {
       int begin = runs[next].begin;
       const int end = runs[next].end;
@@ -247,7 +250,6 @@ void search(const SortedParticles<Real>& particles, const RpyPair<Real>& pair, i
   thread_local Candidates<Real> candidates;
   thread_local Pairs<Real> pairs;
   list_candidates(particles, first_row, candidates);
-  pairs.make_room(candidates.count);
   keep_within(particles, candidates, pair.cutoff_squared, pairs, &chunk.row_start[1]);
   const int rows = std::min(kRowsPerChunk, particles.count - first_row);
   std::fill(chunk.row_start.begin() + rows, chunk.row_start.end(), pairs.count);
