@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <exception>
+#include <list>
 #include <utility>
-#include <vector>
 
 namespace perrin {
 namespace {
@@ -19,13 +19,12 @@ struct Contender {
 };
 
 /// The placements that can do the job and might be the fastest, the likeliest last.
-std::vector<Contender> contenders(const Machine& machine, const Job& job,
-                                  const Crowding& crowding) {
+std::list<Contender> contenders(const Machine& machine, const Job& job, const Crowding& crowding) {
   std::vector<Placement> allowed{Placement::kGpu, Placement::kHybrid, Placement::kCpu};
   if (job.compute.placement || !machine.accelerator) {
     allowed = {job.compute.placement.value_or(Placement::kCpu)};
   }
-  std::vector<Contender> found;
+  std::list<Contender> found;
   std::exception_ptr first_refusal;
   for (const Placement placement : allowed) {
     try {
@@ -38,7 +37,7 @@ std::vector<Contender> contenders(const Machine& machine, const Job& job,
   }
   if (found.empty()) std::rethrow_exception(first_refusal);
 
-  std::ranges::sort(found, std::ranges::greater{}, &Contender::window_ms);
+  found.sort([](const Contender& a, const Contender& b) { return a.window_ms > b.window_ms; });
   const double bar = found.back().window_ms * (job.windows < kFewestWindowsToRace ? 1 : kHopeless);
   std::erase_if(found, [&](const Contender& contender) { return contender.window_ms > bar; });
   return found;
@@ -64,7 +63,7 @@ std::unique_ptr<Engine> place_engine(const Machine& machine, Job job,
   }
   Stopwatch watch;
   const double calibrated_ms = machine.rates->spent_ms();
-  std::vector<Contender> field = contenders(machine, job, crowding_of(job, positions));
+  std::list<Contender> field = contenders(machine, job, crowding_of(job, positions));
   const auto probe = probe_of(job, {positions.begin(), positions.end()}, own_forces);
   if (field.size() > 1) {
     for (Contender& contender : field) contender.window_ms = measure(contender.blueprint, probe);
