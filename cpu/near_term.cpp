@@ -169,7 +169,7 @@ class StoredNearTerm final : public NearTerm {
     }));
     clock_.finished(Stage::kNearProduct);
 
-    const auto factors = [&](double LanczosUpdate::*which) {
+    const auto factors = [&](double LanczosUpdate::* which) {
       return by_lane([&](int c) {
         return LanczosUpdate::of(norms_[j][c], rayleigh[c], j > 0 ? norms_[j - 1][c] : 0).*which;
       });

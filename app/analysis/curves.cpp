@@ -26,10 +26,9 @@ void CurveAverage::start_frame() {
   if (frames_++ % frames_in_block_ != 0) return;
   if (blocks_.size() == kMostBlocks) {
     for (std::size_t pair = 0; pair < kMostBlocks / 2; ++pair) {
-      std::ranges::transform(blocks_[2 * pair], blocks_[2 * pair + 1], blocks_[pair].begin(),
-                             [](BlockSum a, BlockSum b) {
-                               return BlockSum{a.sum + b.sum, a.samples + b.samples};
-                             });
+      std::ranges::transform(
+          blocks_[2 * pair], blocks_[2 * pair + 1], blocks_[pair].begin(),
+          [](BlockSum a, BlockSum b) { return BlockSum{a.sum + b.sum, a.samples + b.samples}; });
     }
     blocks_.resize(kMostBlocks / 2);
     frames_in_block_ *= 2;

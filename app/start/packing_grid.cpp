@@ -118,7 +118,7 @@ void SphereGrid::sort_by_cell(const std::vector<std::size_t>& cell_of) {
   for (std::size_t i = 0; i < count; ++i)
     order_[starts_[cell_of[i]] + slot[i]] = static_cast<int>(i);
 
-    // The threads took their slots in any order.
+  // The threads took their slots in any order.
 #pragma omp parallel for if (count >= kParallelFrom)
   for (std::size_t end = 1; end < starts_.size(); ++end) {
     if (starts_[end] - starts_[end - 1] < 2) continue;

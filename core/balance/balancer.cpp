@@ -130,7 +130,7 @@ void Balancer::discount_disturbed_trials() {
 }
 
 /// The model's error drifts with the cutoff, so the timings of similar plans count most.
-double Balancer::corrected(int option, double PhaseTimes::*part) const {
+double Balancer::corrected(int option, double PhaseTimes::* part) const {
   const double predicted = options_[option].predicted.*part;
   double factors = 0;
   double weights = 0;

@@ -58,7 +58,7 @@ class Balancer {
 
  private:
   [[nodiscard]] double score(const PhaseTimes& times) const;
-  [[nodiscard]] double corrected(int option, double PhaseTimes::*part) const;
+  [[nodiscard]] double corrected(int option, double PhaseTimes::* part) const;
   [[nodiscard]] PhaseTimes corrected(int option) const;
   [[nodiscard]] bool trial_is_conclusive() const;
   [[nodiscard]] std::optional<int> most_promising() const;

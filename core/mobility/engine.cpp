@@ -102,9 +102,7 @@ void Engine::dispatch(const Request& request) {
 void Engine::sample(const Request& request) {
   if (!whole_root_) return noise_phase().apply(request);
   whole_root_->sample(
-      [this](ConstBlock in, Block out) {
-        noise_phase().apply({in, 1, std::nullopt, 1, out});
-      },
+      [this](ConstBlock in, Block out) { noise_phase().apply({in, 1, std::nullopt, 1, out}); },
       request.noise.value(), request.noise_scale, request.result);
 }
 
