@@ -60,8 +60,13 @@ class Dynamics : public OnEveryStand {
 };
 
 TEST_P(Dynamics, RepulsionMatchesAPlainSumOverPairs) {
-  for (const int particles : {3, 400}) {
+  for (const int particles : {3, 40, 400, 401}) {
     System system = make_system(Structure::kOverlapping, Shape::kTilted, particles);
+    if (particles == 401) {  // heaped across a corner of a distant image, dozens to a cell
+      for (Vec3d& position : system.positions) {
+        position = 0.2 * position + system.box.cartesian({2.5, -3.5, 0.5});
+      }
+    }
     system.types = {{"large", 1}, {"absent", 0.1}, {"small", 0.5}};
     for (int i = 0; i < particles; i += 3) system.type_of[i] = 2;
     settings.fluid.kT = 0;
