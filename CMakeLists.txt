@@ -4,6 +4,7 @@ project(perrin VERSION 0.1.0 LANGUAGES C CXX
 
 option(PERRIN_CUDA "Build the GPU code if a CUDA toolkit is found" ON)
 option(PERRIN_TESTS "Build the tests" ON)
+option(PERRIN_UNITY "Compile directories whole, for a faster build from scratch" ON)
 option(PERRIN_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -17,6 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Cuda.cmake)
+include(cmake/Unity.cmake)
 
 # Loops that call sqrt vectorise only without errno. ISO mode would turn off fused multiply-adds.
 add_compile_options(

@@ -11,6 +11,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${entry_point})
 
 add_library(perrin_app STATIC ${sources})
+perrin_compile_by_directory(perrin_app)
 target_link_libraries(perrin_app
   PUBLIC perrin_core perrin_cpu HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads
   PRIVATE ${YAML_CPP_LIBRARIES} OpenMP::OpenMP_CXX)

@@ -3,6 +3,7 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(perrin_core STATIC ${sources})
+perrin_compile_by_directory(perrin_core)
 target_include_directories(perrin_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(perrin_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(perrin_core PUBLIC fmt::fmt PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)

@@ -10,6 +10,7 @@ target_link_libraries(perrin_test_support
 foreach(suite unit contract validation)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(perrin_${suite}_tests ${sources})
+  perrin_compile_by_directory(perrin_${suite}_tests)
   target_link_libraries(perrin_${suite}_tests PRIVATE perrin_test_support)
   add_test(NAME ${suite} COMMAND perrin_${suite}_tests)
 endforeach()

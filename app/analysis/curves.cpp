@@ -8,7 +8,7 @@
 namespace perrin {
 namespace {
 
-constexpr std::size_t kMostBlocks = 32;
+constexpr std::size_t kMostCurveBlocks = 32;
 enum Series { kAbscissa, kAll, kFirstPair };
 
 }  // namespace
@@ -24,13 +24,13 @@ CurveAverage::CurveAverage(const Groups& groups, int points)
 
 void CurveAverage::start_frame() {
   if (frames_++ % frames_in_block_ != 0) return;
-  if (blocks_.size() == kMostBlocks) {
-    for (std::size_t pair = 0; pair < kMostBlocks / 2; ++pair) {
+  if (blocks_.size() == kMostCurveBlocks) {
+    for (std::size_t pair = 0; pair < kMostCurveBlocks / 2; ++pair) {
       std::ranges::transform(
           blocks_[2 * pair], blocks_[2 * pair + 1], blocks_[pair].begin(),
           [](BlockSum a, BlockSum b) { return BlockSum{a.sum + b.sum, a.samples + b.samples}; });
     }
-    blocks_.resize(kMostBlocks / 2);
+    blocks_.resize(kMostCurveBlocks / 2);
     frames_in_block_ *= 2;
   }
   blocks_.emplace_back((kFirstPair + groups_ * groups_) * points_);

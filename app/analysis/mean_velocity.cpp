@@ -7,7 +7,7 @@ namespace perrin {
 namespace {
 
 /// Few and long, since the velocity follows the structure, which forgets slowly.
-constexpr std::uint64_t kBlocks = 16;
+constexpr std::uint64_t kVelocityBlocks = 16;
 
 }  // namespace
 
@@ -15,8 +15,9 @@ MeanVelocity::MeanVelocity(std::size_t types, std::uint64_t steps)
     : steps_(steps), marks_{{0, std::vector<Vec3d>(types)}} {}
 
 std::uint64_t MeanVelocity::next_stop(std::uint64_t step) const {
-  for (std::uint64_t block = 1; block < kBlocks; ++block) {
-    const std::uint64_t end = steps_ / kBlocks * block + steps_ % kBlocks * block / kBlocks;
+  for (std::uint64_t block = 1; block < kVelocityBlocks; ++block) {
+    const std::uint64_t end =
+        steps_ / kVelocityBlocks * block + steps_ % kVelocityBlocks * block / kVelocityBlocks;
     if (end > step) return end;
   }
   return steps_;

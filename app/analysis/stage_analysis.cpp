@@ -65,10 +65,10 @@ Radii radii_of(const System& system) {
 }
 
 PairDistribution make_pair_distribution(const System& system, std::optional<double> r_max) {
-  constexpr double kRounding = 1 + 1e-9;
+  constexpr double kSlack = 1 + 1e-9;
   const Vec3d edges = system.box.reduced().lengths();
   const double half_box = std::max({edges.x, edges.y, edges.z}) / 2;
-  if (r_max > kRounding * half_box) {
+  if (r_max > kSlack * half_box) {
     throw InputError(fmt::format("--r-max {} is more than half the box. Choose {:.10g} or less.",
                                  *r_max, half_box));
   }
@@ -76,7 +76,7 @@ PairDistribution make_pair_distribution(const System& system, std::optional<doub
   const double range = r_max.value_or(std::min(half_box, kRangeInLargestRadii * radii.largest));
   // Whole bins of this width put an edge at contact.
   const double width = std::clamp(radii.smallest / kBinsInSmallestRadius, range / kMostBins, range);
-  const int bins = static_cast<int>(kRounding * range / width);
+  const int bins = static_cast<int>(kSlack * range / width);
   return {bins * width, bins, system.type_of, system.types.size()};
 }
 

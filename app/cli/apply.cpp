@@ -17,7 +17,7 @@
 namespace perrin {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kApplyFormat = 1;
 
 /// A block shares its pair coefficients and weights; wider ones only cost memory.
 constexpr std::size_t kMostColumnsAtOnce = 16;
@@ -48,7 +48,7 @@ void write_noise(hdf5::File& file, Mobility& mobility, std::size_t columns, std:
 }
 
 void write_attributes(hdf5::File& file, const ApplyConfig& config, const EngineReport& engine) {
-  file.set_number("/", "format_version", kFormatVersion);
+  file.set_number("/", "format_version", kApplyFormat);
   file.set_number("/", "viscosity", config.fluid.viscosity);
   file.set_number("/", "tolerance", config.hydrodynamics.tolerance);
   if (engine.mobility_error) file.set_number("/", "mobility_error", *engine.mobility_error);

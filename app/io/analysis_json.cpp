@@ -5,7 +5,7 @@
 namespace perrin {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kAnalysisFormat = 1;
 
 Json describe(const Curves& curves, const char* abscissa, std::span<const ParticleType> types) {
   Json json{{abscissa, curves.x}};
@@ -38,7 +38,7 @@ Json describe(const StageAnalysis& stage, std::span<const ParticleType> types) {
 }  // namespace
 
 std::string to_json(std::span<const StageAnalysis> stages, std::span<const ParticleType> types) {
-  Json json{{"creator", "perrin analyze"}, {"format_version", kFormatVersion}};
+  Json json{{"creator", "perrin analyze"}, {"format_version", kAnalysisFormat}};
   json.update(describe(stages.back(), types));
   for (const StageAnalysis& stage : stages) {
     if (!stage.name.empty()) json["stages"][stage.name] = describe(stage, types);

@@ -6,7 +6,7 @@
 namespace perrin {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kSummaryFormat = 1;
 
 Json describe(const EwaldPlan& plan, const std::optional<PhaseTimes>& times) {
   return {{"cutoff", plan.cutoff},
@@ -80,7 +80,7 @@ Json describe(const Diffusion& diffusion) {
 
 Json describe(const Summary& summary) {
   const EngineReport& engine = summary.engine;
-  Json json{{"format_version", kFormatVersion},
+  Json json{{"format_version", kSummaryFormat},
             {"particles", summary.particles},
             {"steps", summary.steps},
             {"seed", summary.seed},

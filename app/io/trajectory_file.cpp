@@ -9,7 +9,7 @@
 namespace perrin {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kTrajectoryFormat = 1;
 constexpr hsize_t kMostParticlesInChunk = 1 << 16;
 constexpr hsize_t kFramesInSmallChunk = 64;
 /// More than a frame ever adds besides its positions: small chunks and blocks of the chunk index.
@@ -20,7 +20,7 @@ std::string in_particles(const char* name) { return std::string("/particles/traj
 hsize_t divide_up(hsize_t total, hsize_t parts) { return (total + parts - 1) / parts; }
 
 void write_metadata(hdf5::File& file) {
-  file.set_number("/", "format_version", kFormatVersion);
+  file.set_number("/", "format_version", kTrajectoryFormat);
   file.create_group("/h5md/author");
   file.create_group("/h5md/creator");
   file.set_numbers("/h5md", "version", {1, 1});

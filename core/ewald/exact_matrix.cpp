@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <numbers>
 
+#include "core/math/constants.hpp"
 #include "core/math/site.hpp"
 
 namespace perrin::exact {
 namespace {
 
-constexpr double kTwoPi = 2 * std::numbers::pi;
 constexpr std::size_t kFewestForThreads = 32;
 
 /// In units of the cube root of the volume. It gives a pair about four images and some hundreds of

@@ -12,10 +12,10 @@
 namespace perrin::exact {
 namespace {
 
-constexpr int kTileCapacity = 384;
-constexpr int kLanes = 4;
+constexpr int kSourceCapacity = 384;
+constexpr int kSourceLanes = 4;
 
-struct alignas(64) Row : std::array<double, kTileCapacity> {};
+struct alignas(64) SourceRow : std::array<double, kSourceCapacity> {};
 
 /// Small cells hug the cutoff sphere and large ones make long loops.
 double sources_per_cell(const Problem& problem) {
@@ -70,8 +70,8 @@ struct Tiling {
       const Vec3i at{cell / counts.z / counts.y, cell / counts.z % counts.y, cell % counts.z};
       const Vec3d centre = problem.box.cartesian(
           {(at.x + 0.5) / counts.x, (at.y + 0.5) / counts.y, (at.z + 0.5) / counts.z});
-      for (std::size_t first = starts[cell]; first < starts[cell + 1]; first += kTileCapacity) {
-        const auto size = std::min<std::size_t>(kTileCapacity, starts[cell + 1] - first);
+      for (std::size_t first = starts[cell]; first < starts[cell + 1]; first += kSourceCapacity) {
+        const auto size = std::min<std::size_t>(kSourceCapacity, starts[cell + 1] - first);
         tiles.push_back({centre, first, static_cast<int>(size)});
       }
     }
@@ -117,7 +117,8 @@ class TilePairs {
 
   void load(const Problem& problem, std::span<const int> particles) {
     const int count = static_cast<int>(particles.size());
-    size_ = (count + kLanes - 1) / kLanes * kLanes;  // padded by copies that carry no force
+    size_ = (count + kSourceLanes - 1) / kSourceLanes *
+            kSourceLanes;  // padded by copies that carry no force
     for (int i = 0; i < size_; ++i) {
       const Vec3d position = problem.position(particles[std::min(i, count - 1)]);
       for (int axis = 0; axis < 3; ++axis) positions_[axis][i] = position[axis];
@@ -159,9 +160,9 @@ class TilePairs {
 
   /// At the point that was last paired.
   [[nodiscard]] PERRIN_PORTABLE Vec3d velocity(Vec3d point, std::size_t column) const {
-    const Row& fx = forces_[column][0];
-    const Row& fy = forces_[column][1];
-    const Row& fz = forces_[column][2];
+    const SourceRow& fx = forces_[column][0];
+    const SourceRow& fy = forces_[column][1];
+    const SourceRow& fz = forces_[column][2];
     double ux = 0;
     double uy = 0;
     double uz = 0;
@@ -207,11 +208,11 @@ class TilePairs {
     }
   }
 
-  std::array<Row, 3> positions_{};
-  Row t_{};
-  Row identity_{};
-  Row dyad_{};
-  std::vector<std::array<Row, 3>> forces_;
+  std::array<SourceRow, 3> positions_{};
+  SourceRow t_{};
+  SourceRow identity_{};
+  SourceRow dyad_{};
+  std::vector<std::array<SourceRow, 3>> forces_;
   int size_ = 0;
 };
 

@@ -5,14 +5,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <numbers>
 
 #include "core/ewald/exact_parts.hpp"
+#include "core/math/constants.hpp"
 
 namespace perrin::exact {
 namespace {
 
-constexpr double kTwoPi = 2 * std::numbers::pi;
 constexpr int kTileCapacity = 256;
 constexpr int kLanes = 4;
 

@@ -6,15 +6,14 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
-#include <random>
 #include <stdexcept>
+
+#include "tests/support/suspensions.hpp"
 
 namespace perrin {
 namespace {
 
-using Vectors = std::vector<Vec3d>;
-
-constexpr double kPi = std::numbers::pi;
+using std::numbers::pi;
 constexpr double kHasimoto = 2.8372974794806;
 
 Box tilted(double edge) { return Box({{1, 0, 0}, {0.4, 0.9, 0}, {-0.3, 0.2, 1.2}}).scaled(edge); }
@@ -23,14 +22,6 @@ std::vector<int> first_particles(std::size_t count) {
   std::vector<int> targets(count);
   std::iota(targets.begin(), targets.end(), 0);
   return targets;
-}
-
-Vectors scattered(const Box& box, std::size_t count, unsigned seed) {
-  std::mt19937 engine(seed);
-  std::uniform_real_distribution<double> uniform(-0.5, 0.5);
-  Vectors points(count);
-  for (Vec3d& p : points) p = box.cartesian({uniform(engine), uniform(engine), uniform(engine)});
-  return points;
 }
 
 /// Each component has an rms of 1.
@@ -51,7 +42,7 @@ TEST(ExactSum, OneSphereInACubeFollowsHasimoto) {
   for (const double radius : {1.0, 2.5, 1e-9}) {
     for (const double edge : {4.0, 10.0, 1e5}) {
       const Vec3d force{1, -2, 0.5};
-      const double mobility = 1 - kHasimoto / edge + 4 * kPi / 3 / std::pow(edge, 3);
+      const double mobility = 1 - kHasimoto / edge + 4 * pi / 3 / std::pow(edge, 3);
       const Vectors u = all_velocities(Box::cube(edge * radius), radius, {{radius, 0, 0}}, {force});
       EXPECT_LT(norm(u[0] - mobility * force), 3e-12) << radius << ' ' << edge;
     }
@@ -81,7 +72,7 @@ TEST(ExactSum, CubicLatticesSettleAtTheirKnownSpeeds) {
       {{{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 0, 0.5}, {0, 0.5, 0.5}}, 1.7917472304}};
   const double radius = 0.3;
   for (const auto& [sites, coefficient] : lattices) {
-    const double phi = 4 * kPi / 3 * std::pow(radius, 3) * static_cast<double>(sites.size());
+    const double phi = 4 * pi / 3 * std::pow(radius, 3) * static_cast<double>(sites.size());
     const Vec3d expected{0, 0, 1 - coefficient * std::cbrt(phi) + phi};
     // The large cell has enough spheres for many tiles and for the polynomials of distant ones.
     for (const int cells : {1, 20}) {
@@ -103,8 +94,8 @@ TEST(ExactSum, AnOverlappingPairInAHugeBoxHasItsOpenSpaceMobility) {
   const double edge = 1e5;
   const Vec3d u =
       all_velocities(Box::cube(edge), 1, {{0, 0, 0}, {1, 0, 0}}, {{0, 0, 0}, {1, 1, 0}})[0];
-  EXPECT_NEAR(u.x, 6 * kPi * 0.04310446375405499 - kHasimoto / edge, 1e-12);
-  EXPECT_NEAR(u.y, 6 * kPi * 0.03813087178243326 - kHasimoto / edge, 1e-12);
+  EXPECT_NEAR(u.x, 6 * pi * 0.04310446375405499 - kHasimoto / edge, 1e-12);
+  EXPECT_NEAR(u.y, 6 * pi * 0.03813087178243326 - kHasimoto / edge, 1e-12);
 }
 
 TEST(ExactSum, TwoSpheresAtOnePointMoveAsOne) {

@@ -17,11 +17,11 @@ namespace {
 using Radii = std::vector<double>;
 using Vectors = std::vector<Vec3d>;
 
-constexpr double kPi = std::numbers::pi;
+using std::numbers::pi;
 
 Box filled_to(double fraction, const Radii& radii, const Box& shape = Box::cube(1)) {
   double volume = 0;
-  for (const double radius : radii) volume += 4 * kPi / 3 * std::pow(radius, 3);
+  for (const double radius : radii) volume += 4 * pi / 3 * std::pow(radius, 3);
   return shape.scaled(std::cbrt(volume / fraction / shape.volume()));
 }
 
@@ -147,7 +147,7 @@ TEST(Packing, DensePackingHasNoBraggPeak) {
   for (int n = 1; n < 11 * 11 * 11; ++n) {
     const Vec3d mode = Vec3i{n % 11, n / 11 % 11, n / 121}.as<double>();
     std::complex<double> sum;
-    for (const Vec3d p : positions) sum += std::polar(1.0, 2 * kPi * dot(mode, box.fractional(p)));
+    for (const Vec3d p : positions) sum += std::polar(1.0, 2 * pi * dot(mode, box.fractional(p)));
     // The structure factor of a glass peaks near 4, and that of a crystal at N.
     ASSERT_LT(std::norm(sum) / 500, 50);
   }

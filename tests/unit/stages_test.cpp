@@ -28,7 +28,7 @@ stages:
   - fluid: {kT: 0}
 )";
 
-std::string refusal_of(const Overrides& overrides) {
+std::string stages_refusal(const Overrides& overrides) {
   return refusal([&] { parse_config(kStaged, overrides); });
 }
 
@@ -87,7 +87,7 @@ TEST(Stages, WhatCannotChangeIsRefused) {
   for (const std::string key :
        {"box", "particles", "output.directory", "compute.threads", "compute.gpus"}) {
     for (const char* value : {"=1", "=null"}) {
-      EXPECT_TRUE(mentions(refusal_of({"stages.settle." + key + value}),
+      EXPECT_TRUE(mentions(stages_refusal({"stages.settle." + key + value}),
                            {"stages[0]." + key, "cannot change between stages"}));
     }
   }
@@ -112,7 +112,7 @@ TEST(Stages, MistakesAreNamed) {
       {{"run.steps=null"}, "(in stage 'settle')"},
       {{"forces.contact.stiffness=-1"}, "forces.contact.stiffness"}};
   for (const auto& [overrides, expected] : cases) {
-    EXPECT_TRUE(mentions(refusal_of(overrides), {expected}));
+    EXPECT_TRUE(mentions(stages_refusal(overrides), {expected}));
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 using Overrides = std::vector<std::string>;
 
 constexpr double kUnitSphere = 4 * std::numbers::pi / 3;
-constexpr const char* kTilted = "2\nLattice=\"10 0 0 5 10 0 0 0 20\"\nA 1 2 3\nA -40 0 0\n";
+constexpr const char* kTiltedFile = "2\nLattice=\"10 0 0 5 10 0 0 0 20\"\nA 1 2 3\nA -40 0 0\n";
 
 class StartTest : public InputFilesTest {
  protected:
@@ -64,21 +64,21 @@ TEST_F(StartTest, APackingThatFailsPointsAtTheBox) {
 }
 
 TEST_F(StartTest, TakesTheFilesBoxAndDoesNotWrap) {
-  const System system = from_file(kTilted);
+  const System system = from_file(kTiltedFile);
   EXPECT_TRUE(system.box.vectors().b == (Vec3d{5, 10, 0}));
   EXPECT_EQ(system.positions.at(1).x, -40);
   EXPECT_EQ(notes(), "");
 }
 
 TEST_F(StartTest, TheConfigurationsBoxWinsWithANote) {
-  const System system = from_file(kTilted, {"box.size=30"});
+  const System system = from_file(kTiltedFile, {"box.size=30"});
   EXPECT_EQ(system.box.volume(), 27000);
   EXPECT_EQ(system.positions.at(1).x, -40);
   EXPECT_TRUE(mentions(notes(), {"start.xyz", "instead of this file's"}));
 }
 
 TEST_F(StartTest, AVolumeFractionScalesTheFilesBoxAndPositions) {
-  const System system = from_file(kTilted, {"box.volume_fraction=0.1"});
+  const System system = from_file(kTiltedFile, {"box.volume_fraction=0.1"});
   EXPECT_NEAR(system.box.volume(), 2 * kUnitSphere / 0.1, 1e-12);
   EXPECT_NEAR(norm(system.box.fractional(system.positions.at(0)) - Vec3d{0, 0.2, 0.15}), 0, 1e-14);
   EXPECT_TRUE(mentions(notes(), {"scaled by 0.347293"}));
@@ -133,12 +133,12 @@ TEST_F(StartTest, ComparesTheFilesRadii) {
 }
 
 TEST_F(StartTest, NotesADensityThatSuggestsMixedUnits) {
-  from_file(kTilted, {"particles.types.A.radius=10"});
+  from_file(kTiltedFile, {"particles.types.A.radius=10"});
   EXPECT_TRUE(mentions(notes(), {"volume fraction is 4.19", "one unit"}));
 }
 
 TEST_F(StartTest, AMissingFramePointsAtItsKey) {
-  EXPECT_TRUE(mentions(refusal_of(kTilted, {"particles.frame=1"}),
+  EXPECT_TRUE(mentions(refusal_of(kTiltedFile, {"particles.frame=1"}),
                        {"--set particles.frame=1: particles.frame: ", "no frame 1"}));
 }
 

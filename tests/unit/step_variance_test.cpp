@@ -9,10 +9,10 @@
 namespace perrin {
 namespace {
 
-const std::vector<int> kFirstType{0};
+const std::vector<int> kTypeZero{0};
 
 /// Particles of one type that drift, with a variance of 3 a step of which a part is common to all.
-struct Walk {
+struct BlockedWalk {
   int particles = 1;
   double common_part = 0;
   Vec3d drift{};
@@ -33,7 +33,7 @@ struct Walk {
       }
       if (step % steps_in_block == 0) variance.end_block(step, {sums});
     }
-    return variance.estimate(kFirstType);
+    return variance.estimate(kTypeZero);
   }
 
   [[nodiscard]] double mean_of_many_estimates() const {
@@ -47,23 +47,23 @@ struct Walk {
 
 // Subtracting the square of the mean would give 2.25.
 TEST(StepVariance, IsUnbiasedForOneSettlingParticleAndFourSteps) {
-  const Walk walk{.drift = {0, 0, -5}, .blocks = 4};
+  const BlockedWalk walk{.drift = {0, 0, -5}, .blocks = 4};
   EXPECT_NEAR(walk.mean_of_many_estimates(), 3, 0.04);
 }
 
 // Bessel's correction over all samples would give 2.54.
 TEST(StepVariance, IsUnbiasedForParticlesThatMoveTogether) {
-  const Walk walk{.particles = 5, .common_part = 0.8, .drift = {1, 0, 0}, .blocks = 4};
+  const BlockedWalk walk{.particles = 5, .common_part = 0.8, .drift = {1, 0, 0}, .blocks = 4};
   EXPECT_NEAR(walk.mean_of_many_estimates(), 3, 0.04);
 }
 
 TEST(StepVariance, TakesTheDriftOfASingleStepFromItsParticles) {
-  const Walk walk{.particles = 4, .drift = {0, 3, 0}};
+  const BlockedWalk walk{.particles = 4, .drift = {0, 3, 0}};
   EXPECT_NEAR(walk.mean_of_many_estimates(), 3, 0.04);
 }
 
 TEST(StepVariance, ErrorCoversTheTruthTwoTimesInThree) {
-  const Walk walk{
+  const BlockedWalk walk{
       .particles = 4, .common_part = 0.8, .drift = {2, 0, 0}, .blocks = 50, .steps_in_block = 2};
   std::mt19937 random(2);
   int covered = 0;
@@ -76,9 +76,9 @@ TEST(StepVariance, ErrorCoversTheTruthTwoTimesInThree) {
 
 TEST(StepVariance, GivesNoErrorForFewerThanThreeBlocks) {
   std::mt19937 random(3);
-  EXPECT_TRUE(std::isfinite(Walk{.blocks = 1}.estimate(random).value));
-  EXPECT_FALSE(Walk{.blocks = 2}.estimate(random).error);
-  EXPECT_TRUE(Walk{.blocks = 3}.estimate(random).error);
+  EXPECT_TRUE(std::isfinite(BlockedWalk{.blocks = 1}.estimate(random).value));
+  EXPECT_FALSE(BlockedWalk{.blocks = 2}.estimate(random).error);
+  EXPECT_TRUE(BlockedWalk{.blocks = 3}.estimate(random).error);
 }
 
 TEST(StepVariance, WeighsTypesByTheirCountsAndTakesOutEachOnesDrift) {
@@ -87,7 +87,7 @@ TEST(StepVariance, WeighsTypesByTheirCountsAndTakesOutEachOnesDrift) {
   for (const int step : {2, 4, 5}) {
     variance.end_block(step, {{{2.0 * step, 0, 0}, 4.0 * step}, {{0, 0, 0}, 24.0 * step}, {}});
   }
-  EXPECT_DOUBLE_EQ(variance.estimate(kFirstType).value, 0);
+  EXPECT_DOUBLE_EQ(variance.estimate(kTypeZero).value, 0);
   EXPECT_DOUBLE_EQ(variance.estimate(std::vector{1}).value, 8);
   EXPECT_DOUBLE_EQ(variance.estimate(std::vector{0, 1, 2}).value, 6);
 }

@@ -16,7 +16,7 @@
 namespace perrin {
 namespace {
 
-constexpr double kPi = std::numbers::pi;
+using std::numbers::pi;
 const Box kTilted({{9, 0, 0}, {14, 7, 0}, {-3, 2, 5}});
 
 std::vector<Vec3d> ideal_gas(const Box& box, int particles, std::mt19937& random) {
@@ -80,7 +80,7 @@ TEST(PairDistribution, CountsTheNeighboursOfALattice) {
   pairs.add(salt.box, salt.positions);
   const Curves g = pairs.values();
   const auto neighbours = [&](const std::vector<Estimate>& values, double others, int bin) {
-    const double shell = 4 * kPi / 3 * std::pow(0.7, 3) * (3 * bin * (bin + 1) + 1);
+    const double shell = 4 * pi / 3 * std::pow(0.7, 3) * (3 * bin * (bin + 1) + 1);
     return values[bin].value * others / salt.box.volume() * shell;
   };
   const std::vector<double> like{0, 0, 0, 0, 0, 0, 12, 0};
@@ -106,7 +106,7 @@ TEST(PairDistribution, HasNoPartialsForHundredsOfTypes) {
 TEST(WaveShells, ListOneOfEachOppositePair) {
   // The shells end at 1.1, 2.2 and 3.3 times the lowest wave number.
   std::map<int, int> sizes;
-  for (const Wave& wave : WaveShells(Salt().box, 3.3 * 2 * kPi / 12, 3).draw(1000)) {
+  for (const Wave& wave : WaveShells(Salt().box, 3.3 * 2 * pi / 12, 3).draw(1000)) {
     ++sizes[wave.shell];
   }
   EXPECT_EQ(sizes, (std::map<int, int>{{0, 3}, {1, 6 + 4 + 3}, {2, 12 + 12 + 6 + 15 + 12}}));
@@ -143,12 +143,12 @@ TEST(StructureFactor, HasALatticesPeaksAndNothingElse) {
   StructureFactor structure(WaveShells(salt.box, 2.2, 100), salt.type_of, 2);
   structure.add(salt.positions, 1000);
   const Curves s = structure.values();
-  const std::size_t cubic = nearest(s, 2 * kPi / 3);
+  const std::size_t cubic = nearest(s, 2 * pi / 3);
   for (std::size_t point = 0; point < s.x.size(); ++point) {
     EXPECT_NEAR(s.all[point].value, point == cubic ? 64 : 0, 1e-4);
   }
   // Here the two types scatter in opposite phase.
-  const std::size_t superlattice = nearest(s, std::sqrt(3) * kPi / 3);
+  const std::size_t superlattice = nearest(s, std::sqrt(3) * pi / 3);
   EXPECT_NEAR(s.by_pair[0].values[superlattice].value, 32, 1e-4);
   EXPECT_NEAR(s.by_pair[1].values[superlattice].value, -32, 1e-4);
 }
@@ -166,7 +166,7 @@ TEST(HydrodynamicFunction, IsTheSettlingSpeedOfALatticeAtItsPeak) {
       },
       1);
   const Curves h = function.values();
-  const double phi = 4 * kPi / 3 / 27;
+  const double phi = 4 * pi / 3 / 27;
   const double settling = 1 - 1.7601188842 * std::cbrt(phi) + phi;
   EXPECT_NEAR(h.all.back().value, settling, 1e-6);
   // Either type alone is a face-centred lattice of half the density.

@@ -12,7 +12,7 @@ StartFrame read(const std::string& text, std::int64_t frame = -1) {
   return read_xyz(stream, "a.xyz", frame);
 }
 
-std::string refusal_of(const std::string& text, std::int64_t frame = -1) {
+std::string xyz_refusal(const std::string& text, std::int64_t frame = -1) {
   return refusal([&] { read(text, frame); });
 }
 
@@ -61,12 +61,12 @@ TEST(Xyz, ChoosesAFrame) {
   for (int frame = -3; frame < 3; ++frame)
     EXPECT_EQ(read(text, frame).positions[0].x, (frame + 3) % 3);
   EXPECT_EQ(read(text).species.at(0).origin.line, 11U);
-  for (const int frame : {3, -4}) EXPECT_TRUE(mentions(refusal_of(text, frame), {"from 0 to 2"}));
+  for (const int frame : {3, -4}) EXPECT_TRUE(mentions(xyz_refusal(text, frame), {"from 0 to 2"}));
 }
 
 TEST(Xyz, ACutFileGivesItsWholeFramesOnlyOnRequest) {
   const std::string text = "1\n\nA 7 0 0\n2\n\nA 0 0 0\n";
-  EXPECT_TRUE(mentions(refusal_of(text), {"a.xyz:4", "particles.frame to 0"}));
+  EXPECT_TRUE(mentions(xyz_refusal(text), {"a.xyz:4", "particles.frame to 0"}));
   EXPECT_EQ(read(text, 0).positions.at(0).x, 7);
 }
 
@@ -94,7 +94,7 @@ TEST(Xyz, RefusalsNameTheLineAndTheCause) {
       {"1\nLattice=1 0 0 0 1 0 0 0 1\nA 0 0 0\n", "nine numbers in quotes"},
       {"1\npbc=\"T T maybe\"\nA 0 0 0\n", "a.xyz:2: pbc: found"}};
   for (const auto& [text, expected] : cases) {
-    for (const int frame : {0, -1}) EXPECT_TRUE(mentions(refusal_of(text, frame), {expected}));
+    for (const int frame : {0, -1}) EXPECT_TRUE(mentions(xyz_refusal(text, frame), {expected}));
   }
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 Node parse(const std::string& text) { return parse_yaml(text, {"a.yaml", 1}); }
 
-std::string refusal_of(const std::string& text) {
+std::string yaml_refusal(const std::string& text) {
   return refusal([&] { parse(text); });
 }
 
@@ -74,12 +74,12 @@ TEST(Yaml, RefusesWhatWouldBeMisread) {
       {"a:\n  b: 1\n\tc: 2\n", "a.yaml:3: tabs and spaces"},
       {"a: 1\nb: [1, 2\n\n", "a.yaml:2: not valid YAML"},
       {std::string("\377\376a\0:\0", 6), "save the file as UTF-8"}};
-  for (const auto& [text, expected] : cases) EXPECT_TRUE(mentions(refusal_of(text), {expected}));
+  for (const auto& [text, expected] : cases) EXPECT_TRUE(mentions(yaml_refusal(text), {expected}));
 }
 
 TEST(Yaml, RefusesWhatIsTooLargeOrDeep) {
-  EXPECT_TRUE(mentions(refusal_of(std::string(kLargestYamlBytes + 1, '#')), {"256 KiB"}));
-  EXPECT_TRUE(mentions(refusal_of(std::string(10'000, '[')), {"32 levels"}));
+  EXPECT_TRUE(mentions(yaml_refusal(std::string(kLargestYamlBytes + 1, '#')), {"256 KiB"}));
+  EXPECT_TRUE(mentions(yaml_refusal(std::string(10'000, '[')), {"32 levels"}));
 
   const auto aliases = [](int levels, int copies) {
     std::string text = "a0: &a0 [x]\n";
@@ -90,8 +90,8 @@ TEST(Yaml, RefusesWhatIsTooLargeOrDeep) {
     }
     return text;
   };
-  EXPECT_TRUE(mentions(refusal_of(aliases(12, 9)), {"32 MiB", "aliases"}));
-  EXPECT_TRUE(mentions(refusal_of(aliases(40, 1)), {"32 levels"}));
+  EXPECT_TRUE(mentions(yaml_refusal(aliases(12, 9)), {"32 MiB", "aliases"}));
+  EXPECT_TRUE(mentions(yaml_refusal(aliases(40, 1)), {"32 levels"}));
 }
 
 TEST(Yaml, AnyTextGivesATreeOrARefusalThatNamesTheFile) {
@@ -102,7 +102,7 @@ TEST(Yaml, AnyTextGivesATreeOrARefusalThatNamesTheFile) {
   for (int i = 0; i < 5000; ++i) {
     std::string text;
     for (auto n = random() % 12; n > 0; --n) text += pieces[random() % pieces.size()];
-    const std::string message = refusal_of(text);
+    const std::string message = yaml_refusal(text);
     ASSERT_TRUE(message == "(it was accepted)" || message.starts_with("a.yaml:")) << text;
   }
 }

@@ -9,7 +9,7 @@
 // A step's noise lets hard spheres overlap by about sqrt(dt), so they act as if they were smaller
 // by as much, and the contact value has a bias in proportion.
 namespace perrin::validation {
-namespace {
+namespace contact_value {
 
 constexpr double kVolumeFraction = 0.3;
 constexpr std::array kSteps{2e-3, 5e-4, 1.25e-4};
@@ -109,12 +109,12 @@ Findings judge(const Effort& effort, const Results& results) {
   return findings;
 }
 
-}  // namespace
+}  // namespace contact_value
 
 const Case kContactValue{
     "contact_value", "The contact value of hard spheres",
     "g(r) at contact, from the pressure of the collisions at volume fraction 0.3, extrapolated in "
     "the square root of dt from three steps. Hydrodynamics must not change it.",
-    design, judge};
+    contact_value::design, contact_value::judge};
 
 }  // namespace perrin::validation

@@ -5,7 +5,7 @@
 #include "validation/soft_spheres.hpp"
 
 namespace perrin::validation {
-namespace {
+namespace long_time {
 
 constexpr std::array<Slope, 5> kSlopes{{{0, 0.1}, {0, 1}, {0, 5}, {0, 10}, {5, 10}}};
 constexpr std::size_t kLongTimeSlope = 4;
@@ -110,12 +110,12 @@ Findings judge(const Effort& /*effort*/, const Results& results) {
   return findings;
 }
 
-}  // namespace
+}  // namespace long_time
 
 const Case kLongTime{
     "long_time", "Long-time diffusion against volume fraction",
     "2000 soft spheres, with and without hydrodynamics, against an independent code that ran the "
     "same model with the same step. Times are in a^2/D0, and D is a sixth of the MSD's slope.",
-    design, judge};
+    long_time::design, long_time::judge};
 
 }  // namespace perrin::validation

@@ -9,7 +9,7 @@
 // One step's displacements of two spheres have the covariance 2 kT M_ij dt, exactly. In an ideal
 // gas every pair is a sample, at every distance and in every direction.
 namespace perrin::validation {
-namespace {
+namespace pair_correlation {
 
 constexpr double kEdge = 16;
 constexpr int kCount = 160;
@@ -109,12 +109,12 @@ Findings judge(const Effort& /*effort*/, const Results& results) {
   return findings;
 }
 
-}  // namespace
+}  // namespace pair_correlation
 
 const Case kPairCorrelation{
     "pair_correlation", "Correlation between two spheres' displacements",
     "The covariance of two spheres' steps, over 2 D0 dt, along and across their line of centres: "
     "overlapping, in contact and far apart, in a cube of 16 radii.",
-    design, judge};
+    pair_correlation::design, pair_correlation::judge};
 
 }  // namespace perrin::validation

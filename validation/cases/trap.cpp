@@ -8,7 +8,7 @@
 // The mobility sets how fast a trapped sphere moves, but not where it is found. That holds only if
 // the drift and the noise come from one and the same matrix.
 namespace perrin::validation {
-namespace {
+namespace trap {
 
 constexpr double kKT = 0.7;
 constexpr double kStiffness = 4;
@@ -135,12 +135,12 @@ Findings judge(const Effort& effort, const Results& results) {
   return findings;
 }
 
-}  // namespace
+}  // namespace trap
 
 const Case kTrap{
     "trap", "The Boltzmann distribution in harmonic traps",
     "Each sphere of a lattice at volume fraction 0.2 sits in its own trap, coupled to the others "
     "by the fluid alone. Its offset must be Gaussian with variance kT/k, with or without a window.",
-    design, judge};
+    trap::design, trap::judge};
 
 }  // namespace perrin::validation
