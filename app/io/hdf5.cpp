@@ -103,7 +103,9 @@ FileEnd find_end(hid_t file) {
 Handle::Handle(hid_t id) : id_(check(id)) {}
 
 Handle::~Handle() {
-  if (id_ != H5I_INVALID_HID) H5Idec_ref(id_);
+  if (id_ == H5I_INVALID_HID) return;
+  // If a dataset cannot be flushed, only H5Dclose forgets it; its file's closing would then crash.
+  (H5Iget_type(id_) == H5I_DATASET ? H5Dclose : H5Idec_ref)(id_);
 }
 
 Shape Dataset::shape() const {
@@ -163,6 +165,7 @@ void Dataset::write_rows(hsize_t first, hid_t type, std::span<const std::byte> v
   const Handle rows = select_rows(handle_, first, count);
   const Handle memory = make_space(count);
   check(H5Dwrite(handle_.id(), type, memory.id(), rows.id(), H5P_DEFAULT, values.data()));
+  check(H5Dflush(handle_.id()));  // a failure to write on closing would go unseen
 }
 
 void Dataset::append(hid_t type, std::span<const std::byte> values) {
@@ -172,7 +175,6 @@ void Dataset::append(hid_t type, std::span<const std::byte> values) {
   grown[0] += count_rows(grown, type, values.size());
   check(H5Dset_extent(handle_.id(), grown.data()));
   write_rows(first, type, values);
-  check(H5Dflush(handle_.id()));
 }
 
 File File::open_to_read(const std::filesystem::path& path) {
@@ -182,7 +184,12 @@ File File::open_to_read(const std::filesystem::path& path) {
 
 File File::open_to_follow(const std::filesystem::path& path) {
   prepare_library();
-  return File(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT)));
+  Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT));
+  // HDF5 1.14 leaves this check out for a follower, and reads zeros for what is missing.
+  haddr_t recorded_size = 0;
+  check(H5Fget_eoa(file.id(), &recorded_size));
+  if (std::filesystem::file_size(path) < recorded_size) throw Error("truncated file");
+  return File(std::move(file));
 }
 
 File File::create(const std::filesystem::path& path) {
@@ -235,6 +242,7 @@ void File::write_texts(const std::string& path, const std::vector<std::string>& 
                                   H5P_DEFAULT, H5P_DEFAULT));
   check(H5Dwrite(dataset.id(), padded.type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT,
                  padded.characters.data()));
+  check(H5Dflush(dataset.id()));
 }
 
 void File::set_numbers(const std::string& object, const std::string& attribute,
