@@ -7,8 +7,9 @@
 #include <array>
 #include <complex>
 #include <functional>
-#include <numbers>
 #include <utility>
+
+#include "core/math/constants.hpp"
 
 namespace perrin {
 namespace {
@@ -68,7 +69,7 @@ class DensityWaves {
     table.assign(numbers.size(), {});
     for (std::size_t lane = 0; lane < tile.size(); ++lane) {
       const double fraction = box_.fractional(positions[tile[lane]])[axis];
-      const double angle = 2 * std::numbers::pi * (fraction - std::floor(fraction));
+      const double angle = kTwoPi * (fraction - std::floor(fraction));
       const Complex turn = std::polar(1.0, angle);
       Complex phase;
       for (std::size_t row = 0; row < numbers.size(); ++row) {

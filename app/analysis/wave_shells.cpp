@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
-#include <numbers>
 #include <tuple>
+
+#include "core/math/constants.hpp"
 
 namespace perrin {
 namespace {
 
-constexpr double kTurn = 2 * std::numbers::pi;
 /// A shell is listed if the block of modes around it has no more than this many.
 constexpr double kMostModesToSearch = 1 << 19;
 /// Otherwise modes are drawn from that block, of which the n-th shell fills about 1 / n.
@@ -24,7 +24,7 @@ WaveShells::WaveShells(const Box& box, double most, int shells)
     Vec3i bound{};
     double modes = 1;
     for (int axis = 0; axis < 3; ++axis) {
-      const double highest = (shell + 1) * thickness_ * box_.lengths()[axis] / kTurn;
+      const double highest = (shell + 1) * thickness_ * box_.lengths()[axis] / kTwoPi;
       bound[axis] = static_cast<int>(std::min(highest, kHighestMode));
       modes *= 2.0 * bound[axis] + 1;
     }
@@ -34,7 +34,7 @@ WaveShells::WaveShells(const Box& box, double most, int shells)
 }
 
 std::optional<Wave> WaveShells::wave_in(int shell, Vec3i mode) const {
-  const Vec3d q = kTurn * box_.reciprocal().combine(mode.as<double>());
+  const Vec3d q = kTwoPi * box_.reciprocal().combine(mode.as<double>());
   const double depth = norm(q) / thickness_ - shell;
   if (depth <= 0 || depth > 1) return std::nullopt;
   return Wave{shell, mode, q};

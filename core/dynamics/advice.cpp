@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "core/dynamics/force_tables.hpp"
+#include "core/math/constants.hpp"
 #include "core/mobility/suspension.hpp"
 
 namespace perrin {
@@ -39,7 +39,7 @@ std::optional<TrapTimes> trap_times(const System& system, const SimulationSettin
     return TrapTimes{1 / rate, 1 / rate};
   // The box's longest shear wave, with the particles spread evenly.
   const Vec3d widths = system.box.reduced().widths();
-  const double wave_number = 2 * std::numbers::pi / std::max({widths.x, widths.y, widths.z});
+  const double wave_number = kTwoPi / std::max({widths.x, widths.y, widths.z});
   const double wave_rate = total_stiffness / (system.box.volume() * settings.fluid.viscosity *
                                               wave_number * wave_number);
   return TrapTimes{1 / rate, 1 / (rate + wave_rate)};

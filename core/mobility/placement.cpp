@@ -5,6 +5,7 @@
 #include <exception>
 #include <list>
 #include <utility>
+#include <vector>
 
 namespace perrin {
 namespace {
