@@ -21,16 +21,21 @@ gpu::Survey survey_cards() {
   return {{}, "this build has no CUDA code"};
 }
 
-/// Why `card` cannot be used, or nothing.
-std::string obstacle(const gpu::Survey& survey, int card) {
+/// Why `cards` cannot be used, or nothing.
+std::string obstacle(const std::vector<int>& cards) {
+  if (cards.empty()) return "compute.gpus is empty";
+  const gpu::Survey survey = survey_cards();
   if (!survey.why_none.empty()) return survey.why_none;
-  if (card >= std::ssize(survey.cards)) {
-    throw SettingError("compute.gpus", fmt::format("there is no GPU {}; the last is {}", card,
-                                                   survey.cards.size() - 1));
+  for (const int card : cards) {
+    if (card >= std::ssize(survey.cards)) {
+      throw SettingError("compute.gpus", fmt::format("there is no GPU {}; the last is {}", card,
+                                                     survey.cards.size() - 1));
+    }
+    if (const CardInfo& info = survey.cards[card]; info.compute_capability < kOldestCard) {
+      return fmt::format("the {} is older than sm_{}", info.name, kOldestCard);
+    }
   }
-  const CardInfo& info = survey.cards[card];
-  if (info.compute_capability >= kOldestCard) return {};
-  return fmt::format("the {} is older than sm_{}", info.name, kOldestCard);
+  return {};
 }
 
 }  // namespace
@@ -44,10 +49,14 @@ Machine assemble_machine(const ComputeSettings& compute, CacheAccess cache, cons
   Machine machine{cpu::make_device(), nullptr, open_rate_cache(cache)};
   if (compute.placement == Placement::kCpu) return machine;
 
-  const std::string problem =
-      compute.gpus.empty() ? "compute.gpus is empty" : obstacle(survey_cards(), compute.gpus[0]);
+  const std::string problem = obstacle(compute.gpus);
   if (problem.empty()) {
-    if constexpr (kBuiltWithCuda) machine.accelerator = gpu::make_device(compute.gpus[0]);
+    if constexpr (kBuiltWithCuda) {
+      const auto devices = gpu::make_devices(compute.gpus);
+      machine.accelerator = devices.front();
+      machine.further_accelerators.assign(devices.begin() + 1, devices.end());
+      machine.gpu_joules = [cards = compute.gpus] { return gpu::joules_drawn(cards); };
+    }
   } else if (compute.placement) {
     throw SettingError("compute.placement",
                        fmt::format("this needs a GPU, but {}; use cpu or auto", problem));

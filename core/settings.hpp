@@ -11,6 +11,7 @@ namespace perrin {
 inline constexpr double kTightestTolerance = 1e-8;
 inline constexpr double kLoosestTolerance = 1e-2;
 inline constexpr int kLongestWindow = 256;
+inline constexpr int kMostGpus = 16;
 
 struct Fluid {
   double viscosity = 0.05305164769729845;  ///< 1 / (6 pi): a unit sphere has unit mobility

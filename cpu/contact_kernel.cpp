@@ -15,10 +15,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 HWY_NOINLINE void add_nearest_contact(const ForceLaw& law, std::size_t i, std::size_t j,
                                       const Vec3d* positions, ForceAndEnergy& sum) {
-  const Vec3d d = positions[i] - positions[j];
-  const Vec3d s = law.to_fraction.project(d);
-  const Vec3d image{std::rint(s.x), std::rint(s.y), std::rint(s.z)};
-  law.add_contact(i, j, d - law.lattice.combine(image), sum);
+  law.add_nearest_contact(i, j, positions, sum);
 }
 
 // Few of the particles around touch. A test in single precision, on a run of cells at once, leaves
@@ -29,12 +26,8 @@ double contact_forces(const ForceLaw& law, const SortedSites& sorted, int first,
   const hn::RebindToSigned<decltype(d)> di;
   const hn::RebindToUnsigned<decltype(d)> du;
   const int lanes = static_cast<int>(hn::Lanes(d));
-  const Basis<double> exact_steps = law.lattice.scaled(Site<float>::kUnit);
-  const Basis<float> steps{exact_steps.a.as<float>(), exact_steps.b.as<float>(),
-                           exact_steps.c.as<float>()};
-  // The margins are for rounding, and for the sites' resolution.
-  const double range =
-      1.0001 * law.range + norm(exact_steps.a) + norm(exact_steps.b) + norm(exact_steps.c);
+  const Basis<float> steps = law.lattice.scaled(Site<float>::kUnit).as<float>();
+  const double range = law.rough_range();
   const auto range_squared = hn::Set(d, static_cast<float>(range * range));
   const Vec3i cells = law.grid.cells;
   const auto around = [](int cell, int count) {

@@ -59,6 +59,7 @@ class HostDevice final : public Device {
   }
 
   void synchronize() override {}
+  StageClock& clock() override { return clock_; }
 
   void add(Block sum, ConstBlock term) override { cpu::add(sum, term); }
   void fill_normal(const NormalSource& source, Block block) override {
@@ -101,7 +102,7 @@ class HostDevice final : public Device {
     }
   }
 
-  std::unique_ptr<NearTerm> make_near_term(const TermSpec& spec, Device& owner) override {
+  std::unique_ptr<EwaldTerm> make_near_term(const TermSpec& spec, Device& owner) override {
     return cpu::make_near_term(*this, owner, spec);
   }
   std::unique_ptr<EwaldTerm> make_wave_term(const TermSpec& spec) override {
@@ -120,6 +121,7 @@ class HostDevice final : public Device {
 
  private:
   HostMemory memory_;
+  HostClock clock_;
 };
 
 }  // namespace

@@ -31,7 +31,8 @@ class NearMatrix {
         marks_(memory, 3 * padded_particles()),
         id_of_(memory, spec.particles),
         row_of_(shared, spec.particles) {
-    std::fill_n(marks_.data(), marks_.size(), 0);
+    // The rest is first touched by the threads that use it, and so lies in the memory nearest them.
+    for (int i = 0; i < 3; ++i) std::fill_n(axis(i) + spec.particles, kCoordinatePadding, 0);
     while (chunks() < ranges_in(spec.particles, kRowsPerChunk)) chunks_.emplace_back(memory);
   }
 

@@ -307,8 +307,8 @@ class StoredNearTerm final : public NearTerm {
 
 }  // namespace
 
-std::unique_ptr<NearTerm> make_near_term(Device& host, Device& owner, const TermSpec& spec) {
-  return make_in_precision<NearTerm, StoredNearTerm>(spec, host, owner);
+std::unique_ptr<EwaldTerm> make_near_term(Device& host, Device& owner, const TermSpec& spec) {
+  return make_in_precision<StoredNearTerm>(spec, host, owner);
 }
 
 double near_bytes(const TermSpec& spec, const NearLoad& load) {

@@ -192,7 +192,7 @@ class WaveTerm final : public EwaldTerm {
 }  // namespace
 
 std::unique_ptr<EwaldTerm> make_wave_term(Memory& memory, const TermSpec& spec) {
-  return make_in_precision<EwaldTerm, WaveTerm>(spec, memory);
+  return make_in_precision<WaveTerm>(spec, memory);
 }
 
 double wave_bytes(const TermSpec& spec) {

@@ -24,13 +24,24 @@ struct Bins {
   }
 };
 
+/// Lets the device decide whether a sort is done.
+struct SortGate {
+  bool wanted;    ///< set before a sort, which clears it
+  bool sorted;    ///< whether the last sort was done
+  bool unsorted;  ///< there is no order yet
+};
+
+/// What a Binning holds besides two copies of the sites.
+double binning_bytes(int bins);
+
 /// Particles sorted by bin.
 template <class Real>
 class Binning {
  public:
-  Binning(Memory& memory, int particles, Bins bins);
+  Binning(Context& context, int particles, Bins bins);
 
-  void sort(Stream& stream, ConstBlock positions, const Basis<double>& to_fraction);
+  void sort(Stream& stream, ConstBlock positions, const Basis<double>& to_fraction,
+            SortGate* gate = nullptr);
 
   const Site<Real>* sites() const { return sites_.data(); }
   /// Where each bin's particles begin, with z running fastest, and then their count.
@@ -40,8 +51,9 @@ class Binning {
   Bins bins_;
   Buffer<Site<Real>> sites_;
   Buffer<Site<Real>> unsorted_;  ///< with each one's rank in its bin in place of its id
+  Buffer<int> block_sums_;
+  Buffer<int> counts_;
   Buffer<int> starts_;
-  Buffer<std::byte> scan_storage_;
 };
 
 }  // namespace perrin::gpu

@@ -1,56 +1,27 @@
 #include <algorithm>
 
+#include "core/ewald/remote_term.hpp"
 #include "gpu/blocks.cuh"
 #include "gpu/device.hpp"
 #include "gpu/fft.cuh"
+#include "gpu/memory.cuh"
+#include "gpu/recording.cuh"
 #include "gpu/reduce.cuh"
 #include "gpu/terms.cuh"
 
 namespace perrin::gpu {
 namespace {
 
-/// Running out of memory is for the caller to report; anything else is a fault.
-void* allocated(cudaError_t status, void* const& data) {
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    return nullptr;
-  }
-  check(status);
-  return data;
-}
-
-class CardMemory final : public Memory {
-  void* obtain(std::size_t bytes) override {
-    void* data = nullptr;
-    return allocated(cudaMalloc(&data, bytes), data);
-  }
-  // cudaFree waits for the work that may still use the memory.
-  void give_back(void* data) noexcept override { cudaFree(data); }
-  std::size_t obtainable() const override {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&free, &total));
-    return free;
-  }
-};
-
-class PinnedMemory final : public Memory {
-  void* obtain(std::size_t bytes) override {
-    void* data = nullptr;
-    return allocated(cudaMallocHost(&data, bytes), data);
-  }
-  void give_back(void* data) noexcept override { cudaFreeHost(data); }
-  std::size_t obtainable() const override { return installed_host_memory() - in_use(); }
-};
-
-__global__ void displace(FreeMotion motion, Block displacement) {
+__global__ void displace(FreeMotion motion, const Replay* replay, Block displacement) {
   const int i = thread_index();
   if (i >= displacement.particles) return;
-  displacement.data[i] = motion.of(i, motion.noise.draw<float>(i).first_three().as<double>());
+  const NormalSource noise = Noise{motion.noise, replay}.now();
+  displacement.data[i] = motion.of(i, noise.draw<float>(i).first_three().as<double>());
 }
 
 /// Each row of blocks moves one type, so that a block has one set of sums.
-__global__ void move_particles(Move move) {
+__global__ void move_particles(Move move, const Replay* replay) {
+  if (replay != nullptr && replay->halted) return;
   const int type = blockIdx.y;
   DisplacementSums sum;
   for (int i = thread_index(); i < move.positions.particles; i += gridDim.x * blockDim.x) {
@@ -69,9 +40,18 @@ CardInfo describe(int card) {
   return {properties.name, 10 * properties.major + properties.minor, properties.totalGlobalMem};
 }
 
+/// Where that fails, or has been done, copies work all the same: the driver takes them by the host.
+void allow_direct_copies(int from, int to) {
+  int possible = 0;
+  if (from != to) check(cudaDeviceCanAccessPeer(&possible, from, to));
+  if (possible == 0) return;
+  check(cudaSetDevice(from));
+  if (cudaDeviceEnablePeerAccess(to, 0) != cudaSuccess) cudaGetLastError();
+}
+
 class CardDevice final : public Device {
  public:
-  explicit CardDevice(int card) : name_(describe(card).name) {}
+  explicit CardDevice(int card) : card_(card), name_(describe(card).name) {}
 
   std::string name() const override { return name_; }
   Memory& memory() override { return memory_; }
@@ -81,6 +61,15 @@ class CardDevice final : public Device {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, main_));
   }
   void synchronize() override { main_.synchronize(); }
+  void follow(Device& other) override {
+    const auto* card = dynamic_cast<CardDevice*>(&other);
+    card != nullptr ? main_.follow(card->main_) : other.synchronize();
+  }
+  StageClock& clock() override { return main_; }
+  std::unique_ptr<Recording> record(std::uint64_t first_step, int steps,
+                                    const QueueWindow& queue) override {
+    return gpu::record(context_, first_step, steps, queue);
+  }
 
   void add(Block sum, ConstBlock term) override { gpu::add(main_, sum, term); }
   void fill_normal(const NormalSource& source, Block block) override {
@@ -102,16 +91,19 @@ class CardDevice final : public Device {
   }
 
   void displace_freely(const FreeMotion& motion, Block displacement) override {
-    main_.launch(displace, blocks_for(displacement.particles), kThreads, motion, displacement);
+    main_.launch(displace, blocks_for(displacement.particles), kThreads, motion, context_.replay,
+                 displacement);
   }
 
   void move(const Move& move) override {
     const dim3 blocks(std::min(blocks_for(move.positions.particles), 1024U), move.types);
-    main_.launch(move_particles, blocks, kThreads, move);
+    main_.launch(move_particles, blocks, kThreads, move, context_.replay);
   }
 
-  std::unique_ptr<NearTerm> make_near_term(const TermSpec& spec, Device& /*owner*/) override {
-    return gpu::make_near_term(context_, spec);
+  bool reuses_lists() const override { return true; }
+  std::unique_ptr<EwaldTerm> make_near_term(const TermSpec& spec, Device& owner) override {
+    auto term = gpu::make_near_term(context_, spec);
+    return &owner == this ? std::move(term) : make_remote_term(std::move(term), *this, owner);
   }
   std::unique_ptr<EwaldTerm> make_wave_term(const TermSpec& spec) override {
     return gpu::make_wave_term(context_, spec);
@@ -126,12 +118,13 @@ class CardDevice final : public Device {
   double wave_bytes(const TermSpec& spec) const override { return gpu::wave_bytes(spec); }
 
  private:
+  int card_;
   std::string name_;
-  CardMemory memory_;
-  PinnedMemory staging_;
-  Stream main_{true};  ///< in hybrid, the CPU is waiting for what runs here
+  CardMemory memory_{card_};
+  PinnedMemory staging_{card_};
+  Stream main_{card_, true};  ///< in hybrid, the CPU is waiting for what runs here
   Buffer<double> products_{memory_};
-  Context context_{memory_, staging_, main_};
+  Context context_{card_, memory_, staging_, main_};
 };
 
 }  // namespace
@@ -152,9 +145,15 @@ Survey survey() {
   return found;
 }
 
-std::shared_ptr<Device> make_device(int card) {
-  check(cudaSetDevice(card));
-  return std::make_shared<CardDevice>(card);
+std::vector<std::shared_ptr<Device>> make_devices(const std::vector<int>& cards) {
+  std::vector<std::shared_ptr<Device>> devices;
+  for (const int card : cards) {
+    // All copies go to or from the first card.
+    allow_direct_copies(card, cards.front());
+    allow_direct_copies(cards.front(), card);
+    devices.push_back(std::make_shared<CardDevice>(card));
+  }
+  return devices;
 }
 
 }  // namespace perrin::gpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,11 @@ struct Survey {
 /// Safe to call where there is no driver, no card or no cuFFT.
 Survey survey();
 
-/// Opens one of the surveyed cards, and makes it the calling thread's current one.
-std::shared_ptr<Device> make_device(int card);
+/// Opens some of the surveyed cards, with direct copies between them where the hardware has those.
+/// A card that is named twice gives two devices.
+std::vector<std::shared_ptr<Device>> make_devices(const std::vector<int>& cards);
+
+/// What the cards have drawn since their driver was loaded. Empty where NVML cannot tell.
+std::optional<double> joules_drawn(const std::vector<int>& cards);
 
 }  // namespace perrin::gpu

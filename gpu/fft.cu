@@ -45,10 +45,14 @@ void check(cufftResult status) {
 
 std::string load_fft_library() { return library().failure; }
 
-Fft::Plan::Plan() { check(PERRIN_CUFFT(cufftCreate)(&handle_)); }
+Fft::Plan::Plan(int card) {
+  gpu::check(cudaSetDevice(card));
+  check(PERRIN_CUFFT(cufftCreate)(&handle_));
+}
 Fft::Plan::~Plan() { PERRIN_CUFFT(cufftDestroy)(handle_); }
 
-Fft::Fft(Memory& memory, Stream& stream, Vec3i mesh, Precision precision) : workspace_(memory) {
+Fft::Fft(Context& context, Stream& stream, Vec3i mesh, Precision precision)
+    : card_(context.card), workspace_(context.memory), forward_(card_), inverse_(card_) {
   const auto make = [&](const Plan& plan, cufftType type) {
     long long size[] = {mesh.x, mesh.y, mesh.z};
     std::size_t bytes = 0;
@@ -67,10 +71,12 @@ Fft::Fft(Memory& memory, Stream& stream, Vec3i mesh, Precision precision) : work
 }
 
 void Fft::forward(void* mesh) const {
+  gpu::check(cudaSetDevice(card_));
   check(PERRIN_CUFFT(cufftXtExec)(forward_, mesh, mesh, CUFFT_FORWARD));
 }
 
 void Fft::inverse(void* mesh) const {
+  gpu::check(cudaSetDevice(card_));
   check(PERRIN_CUFFT(cufftXtExec)(inverse_, mesh, mesh, CUFFT_INVERSE));
 }
 

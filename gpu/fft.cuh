@@ -15,7 +15,7 @@ std::string load_fft_library();
 /// The 3D transforms of a mesh's three components, in place and unnormalised.
 class Fft {
  public:
-  Fft(Memory& memory, Stream& stream, Vec3i mesh, Precision precision);
+  Fft(Context& context, Stream& stream, Vec3i mesh, Precision precision);
 
   void forward(void* mesh) const;
   void inverse(void* mesh) const;
@@ -23,7 +23,7 @@ class Fft {
  private:
   class Plan {
    public:
-    Plan();
+    explicit Plan(int card);
     ~Plan();
     Plan(const Plan&) = delete;
     Plan& operator=(const Plan&) = delete;
@@ -33,6 +33,7 @@ class Fft {
     cufftHandle handle_{};
   };
 
+  int card_;
   Buffer<std::byte> workspace_;
   Plan forward_;
   Plan inverse_;

@@ -1,4 +1,4 @@
-#include "gpu/binning.cuh"
+#include "gpu/neighbour_list.cuh"
 #include "gpu/reduce.cuh"
 #include "gpu/terms.cuh"
 
@@ -29,6 +29,25 @@ __global__ void __launch_bounds__(kThreads)
   if (energy != nullptr) add_block_sum<kThreads>(result.energy, energy);
 }
 
+/// Few of the listed pairs touch. A rough test leaves only those to the law.
+template <class Real>
+__global__ void __launch_bounds__(kNearThreads)
+    evaluate_listed(const __grid_constant__ ForceLaw law,
+                    const __grid_constant__ Neighbours<Real> near, Real range_squared,
+                    const Vec3d* positions, Vec3d* forces, double* energy) {
+  const int i = thread_index();
+  ForceAndEnergy result{};
+  if (i < near.particles) {
+    const auto id = near.sites[i].id;
+    result = law.external(id, positions);
+    near.for_each(i, range_squared, [&](int j, Vec3<Real> /*way*/, bool real) {
+      if (real && j != i) law.add_nearest_contact(id, near.sites[j].id, positions, result);
+    });
+    forces[id] = result.force;
+  }
+  if (energy != nullptr) add_block_sum<kNearThreads>(result.energy, energy);
+}
+
 class ExternalForceField final : public ForceField {
  public:
   ExternalForceField(Context& context, const ForceLaw& law) : stream_(context.main), law_(law) {}
@@ -43,10 +62,49 @@ class ExternalForceField final : public ForceField {
   ForceLaw law_;
 };
 
-class CellForceField final : public ForceField {
+/// Pair forces, which use the near half's list whenever they are offered it.
+class PairForceField : public ForceField {
+ public:
+  PairForceField(Context& context, const ForceLaw& law) : stream_(context.main), law_(law) {}
+
+  void evaluate_with(const PairList& pairs, ConstBlock positions, Block forces) final {
+    if (const auto* single = dynamic_cast<const NeighbourList<float>*>(&pairs)) {
+      return sum_over(*single, positions, forces, nullptr);
+    }
+    sum_over(dynamic_cast<const NeighbourList<double>&>(pairs), positions, forces, nullptr);
+  }
+
+ protected:
+  template <class Real>
+  void sum_over(const NeighbourList<Real>& list, ConstBlock positions, Block forces,
+                double* energy) {
+    const auto range = static_cast<Real>(law_.rough_range() / list.unit());
+    stream_.launch(evaluate_listed<Real>, blocks_for(forces.particles, kNearThreads), kNearThreads,
+                   law_, list.view(), range * range, positions.data, forces.data, energy);
+  }
+
+  Stream& stream_;
+  ForceLaw law_;
+};
+
+class ListedForceField final : public PairForceField {
+ public:
+  ListedForceField(Context& context, const ForceLaw& law, const ListSpec& spec)
+      : PairForceField(context, law), list_(context, spec) {}
+
+  void evaluate(ConstBlock positions, Block forces, double* energy) override {
+    list_.update(stream_, positions);
+    sum_over(list_, positions, forces, energy);
+  }
+
+ private:
+  NeighbourList<float> list_;
+};
+
+class CellForceField final : public PairForceField {
  public:
   CellForceField(Context& context, const ForceLaw& law, int particles)
-      : stream_(context.main), law_(law), binning_(context.memory, particles, {law.grid.cells}) {}
+      : PairForceField(context, law), binning_(context, particles, {law.grid.cells}) {}
 
   void evaluate(ConstBlock positions, Block forces, double* energy) override {
     binning_.sort(stream_, positions, law_.to_fraction);
@@ -55,8 +113,6 @@ class CellForceField final : public ForceField {
   }
 
  private:
-  Stream& stream_;
-  ForceLaw law_;
   Binning<double> binning_;
 };
 
@@ -64,6 +120,12 @@ class CellForceField final : public ForceField {
 
 std::unique_ptr<ForceField> make_force_field(Context& context, const ForceLaw& law, int particles) {
   if (law.range == 0) return std::make_unique<ExternalForceField>(context, law);
+  const double unit = law.range / 2;
+  const ListSpec spec{Box(law.lattice).scaled(1 / unit), law.to_fraction, particles,
+                      law.rough_range() / unit, law.skin / unit};
+  if (law.skin > 0 && spec.grid().nearest_image_suffices()) {
+    return std::make_unique<ListedForceField>(context, law, spec);
+  }
   return std::make_unique<CellForceField>(context, law, particles);
 }
 

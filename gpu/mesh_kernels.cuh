@@ -6,6 +6,7 @@
 #include "core/kernels/rpy_mode.hpp"
 #include "core/math/spline.hpp"
 #include "gpu/binning.cuh"
+#include "gpu/recording.cuh"
 #include "gpu/reduce.cuh"
 
 // Spreading and gathering give each block a tile of the mesh, with its halo, in shared memory. P
@@ -243,7 +244,7 @@ __global__ void __launch_bounds__(kThreads)
 /// Turns force into flow and adds the noise, one thread for each mode.
 template <class Real>
 __global__ void multiply_modes(Spectrum<Real> spectrum, MeshView<Real> mesh, bool with_forces,
-                               bool with_noise, NormalSource noise, Real noise_scale) {
+                               bool with_noise, Noise noise, Real noise_scale) {
   using Complex = std::conditional_t<sizeof(Real) == 4, float2, double2>;
   const std::size_t modes = mesh.component_size() / 2;
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
@@ -263,7 +264,7 @@ __global__ void multiply_modes(Spectrum<Real> spectrum, MeshView<Real> mesh, boo
     }
     if (with_noise) {
       add_random_flow<Real>(n, spectrum.mirrors(at) ? -1 : 1, noise_scale * sqrt(green),
-                            noise.draw<Real>(spectrum.noise_id(at)), flow);
+                            noise.now().draw<Real>(spectrum.noise_id(at)), flow);
     }
   }
 #pragma unroll

@@ -2,109 +2,26 @@
 
 #include "core/kernels/rpy_pair.hpp"
 #include "core/krylov/lanczos_update.hpp"
-#include "core/math/cell_grid.hpp"
-#include "core/math/random.hpp"
-#include "core/math/site.hpp"
+#include "core/krylov/root_weights.hpp"
+#include "gpu/neighbour_list.cuh"
+#include "gpu/recording.cuh"
 #include "gpu/reduce.cuh"
-#include "gpu/stream.cuh"
 
 // One thread for each particle, in sorted order. Only indices are stored: a GPU computes a pair's
 // coefficients faster than it could read them.
 namespace perrin::gpu {
 
-inline constexpr int kNearThreads = 128;
 inline constexpr int kWidestGroup = 4;
+/// The vectors that one kernel can combine.
+inline constexpr int kMostTerms = 16;
+/// Those are the drift, and one more of Lanczos' than it took steps.
+inline constexpr int kMostUnattendedSteps = kMostTerms - 2;
 
 /// One particle's part of a vector with C columns, moved 16 bytes at a time.
 template <class Real, int C>
 struct alignas(16) Row {
   Vec3<Real> column[C];
 };
-
-template <class T>
-__device__ __forceinline__ T load(const T* at) {
-  union {
-    T value;
-    int4 words[sizeof(T) / 16];
-  } both;
-#pragma unroll
-  for (unsigned i = 0; i < sizeof(T) / 16; ++i) {
-    both.words[i] = __ldg(reinterpret_cast<const int4*>(at) + i);
-  }
-  return both.value;
-}
-
-/// Each particle's neighbours, itself among them. A row that is too long for the list, and every
-/// row of a thin box, is found from the cells again instead: slower, but never wrong.
-template <class Real>
-struct Neighbours {
-  int particles;
-  CellGrid grid;
-  Basis<double> lattice;
-  Basis<Real> step_lattice;  ///< for differences of fixed-point sites
-  const Site<Real>* sites;
-  const int* starts;
-  int capacity;  ///< a multiple of four; zero in a thin box
-  int* counts;
-  int4* list;  ///< [capacity / 4][particles], so that a warp reads it in one piece
-
-  /// Calls visit(j, separation, real) for every pair of row i, and for some padding.
-  template <class Visit>
-  __device__ __forceinline__ void for_each(int i, Real range_squared, Visit visit) const {
-    const Site<Real> self = load(sites + i);
-    const int count = capacity > 0 ? counts[i] : 1;
-    if (count <= capacity) {
-      for (int n = 0; n < count; n += 4) {
-        const int4 four = __ldcs(list + static_cast<std::size_t>(n / 4) * particles + i);
-        const int partners[] = {four.x, four.y, four.z, four.w};
-#pragma unroll
-        for (int k = 0; k < 4; ++k) {
-          const Vec3<Real> d = step_lattice.combine(self.steps_to(load(sites + partners[k])));
-          visit(partners[k], d, n + k < count);
-        }
-      }
-      return;
-    }
-    grid.for_each_run(self.cell(grid.cells), starts, [&](int begin, int end, Vec3i image) {
-      const Vec3d origin = self.fraction() - image.as<double>();
-#pragma unroll 1
-      for (int j = begin; j < end; ++j) {
-        const auto d = lattice.combine(sites[j].fraction() - origin).template as<Real>();
-        if (dot(d, d) < range_squared) visit(j, d, true);
-      }
-    });
-  }
-};
-
-/// Fills the list, and raises `*longest` to the longest row that did not fit.
-template <class Real>
-__global__ void __launch_bounds__(kNearThreads)
-    find_neighbours(Neighbours<Real> near, Real range_squared, int* longest) {
-  const int i = thread_index();
-  if (i >= near.particles) return;
-  const Site<Real> self = load(near.sites + i);
-  int4* slot = near.list + i;
-  int4 four{i, i, i, i};
-  int count = 0;
-  near.grid.for_each_run(self.cell(near.grid.cells), near.starts, [&](int begin, int end, Vec3i) {
-#pragma unroll 2
-    for (int j = begin; j < end; ++j) {
-      const Vec3<Real> d = near.step_lattice.combine(self.steps_to(load(near.sites + j)));
-      if (dot(d, d) >= range_squared) continue;
-      four = {j, four.x, four.y, four.z};
-      if (++count % 4 == 0 && count <= near.capacity) {
-        *slot = four;
-        slot += near.particles;
-      }
-    }
-  });
-  near.counts[i] = count;
-  if (count > near.capacity) {
-    atomicMax(longest, count);
-  } else if (count % 4 != 0) {
-    *slot = four;  // the newest come first, and the rest are masked
-  }
-}
 
 /// The sums of one Lanczos step, for each column.
 struct StepSums {
@@ -120,55 +37,74 @@ __device__ __forceinline__ void add_dots(const Row<Real, C>& a, const Row<Real, 
     add_block_sum<kNearThreads>(dot(a.column[c], b.column[c]), totals + c);
 }
 
-/// out = A in. Adds in . out to `rayleigh` unless that is null.
-template <class Real, int C>
+/// V vectors that go through one product together.
+template <class Real, int C, int V>
+struct Operands {
+  const Row<Real, C>* in[V];
+  Row<Real, C>* out[V];
+};
+
+/// out = A in. Adds the first vector's in . out to `rayleigh` unless that is null.
+template <class Real, int C, int V>
 __global__ void __launch_bounds__(kNearThreads)
     near_product(const __grid_constant__ Neighbours<Real> near,
-                 const __grid_constant__ RpyPair<Real> pair, const Row<Real, C>* in,
-                 Row<Real, C>* out, double* rayleigh) {
+                 const __grid_constant__ RpyPair<Real> pair, Operands<Real, C, V> vectors,
+                 double* rayleigh) {
   const int i = thread_index();
-  Row<Real, C> sum{};
+  Row<Real, C> sum[V]{};
   Row<Real, C> own{};
   if (i < near.particles) {
     near.for_each(i, pair.cutoff_squared, [&](int j, Vec3<Real> d, bool real) {
-      const Row<Real, C> f = load(in + j);
       const PairTensor<Real> computed = pair(dot(d, d));
       const PairTensor<Real> tensor = real ? computed : PairTensor<Real>{};
 #pragma unroll
-      for (int c = 0; c < C; ++c) sum.column[c] += tensor.times(d, f.column[c]);
-    });
-    out[i] = sum;
-    own = load(in + i);
-  }
-  if (rayleigh != nullptr) add_dots(own, sum, rayleigh);
-}
-
-template <class Real, int C>
-__global__ void sort_forces(const Site<Real>* sites, ConstBlock forces, double scale,
-                            Row<Real, C>* out) {
-  const int i = thread_index();
-  if (i >= forces.particles) return;
-  Row<Real, C> row{};
+      for (int v = 0; v < V; ++v) {
+        const Row<Real, C> f = load(vectors.in[v] + j);
 #pragma unroll
-  for (int c = 0; c < C; ++c) {
-    if (c < forces.columns) row.column[c] = (scale * forces(c, sites[i].id)).template as<Real>();
+        for (int c = 0; c < C; ++c) sum[v].column[c] += tensor.times(d, f.column[c]);
+      }
+    });
+#pragma unroll
+    for (int v = 0; v < V; ++v) vectors.out[v][i] = sum[v];
+    own = load(vectors.in[0] + i);
   }
-  out[i] = row;
+  if (rayleigh != nullptr) add_dots(own, sum[0], rayleigh);
 }
 
+/// A group's inputs. Either output may be null, and is then left out.
 template <class Real, int C>
-__global__ void draw_normals(const Site<Real>* sites, int particles, NormalSource source,
-                             int columns, Row<Real, C>* out, StepSums* sums) {
+struct Inputs {
+  int columns;
+  ConstBlock forces;
+  double scale;
+  Row<Real, C>* sorted_forces;
+  Noise noise;
+  Row<Real, C>* normals;
+};
+
+/// Adds the normals' norms to `sums`.
+template <class Real, int C>
+__global__ void sort_inputs(const Site<Real>* sites, int particles, Inputs<Real, C> inputs,
+                            StepSums* sums) {
   const int i = thread_index();
-  Row<Real, C> row{};
+  Row<Real, C> normals{};
   if (i < particles) {
+    const auto id = sites[i].id;
+    Row<Real, C> forces{};
 #pragma unroll
     for (int c = 0; c < C; ++c) {
-      if (c < columns) row.column[c] = source.skipping(c).draw<Real>(sites[i].id).first_three();
+      if (c >= inputs.columns) break;
+      if (inputs.sorted_forces != nullptr) {
+        forces.column[c] = (inputs.scale * inputs.forces(c, id)).template as<Real>();
+      }
+      if (inputs.normals != nullptr) {
+        normals.column[c] = inputs.noise.now().skipping(c).template draw<Real>(id).first_three();
+      }
     }
-    out[i] = row;
+    if (inputs.sorted_forces != nullptr) inputs.sorted_forces[i] = forces;
+    if (inputs.normals != nullptr) inputs.normals[i] = normals;
   }
-  add_dots(row, row, sums->norm);
+  if (inputs.normals != nullptr) add_dots(normals, normals, sums->norm);
 }
 
 /// Turns `next` from A q_j into q_{j+1}. `sums` is step j's; `previous` is null in the first step.
@@ -200,14 +136,47 @@ __global__ void lanczos_update(int particles, const Row<Real, C>* previous,
   add_dots(row, row, sums[1].norm);
 }
 
+/// The weights of the Lanczos vectors, as the device found them.
+struct FoundWeights {
+  double of[kMostTerms][kWidestGroup];
+};
+
+/// What LanczosRoot::solve does, with a block for each column and a warp for each number of steps.
+/// Whatever it cannot settle halts the replay, and is left to the host.
+static __global__ void __launch_bounds__(32 * kMostUnattendedSteps)
+    find_weights(const StepSums* sums, int most_steps, double tolerance, FoundWeights* found,
+                 Replay* replay) {
+  __shared__ double norm[kMostTerms];
+  __shared__ double rayleigh[kMostTerms];
+  __shared__ double scratch[kMostUnattendedSteps][root_scratch_size(kMostUnattendedSteps)];
+  __shared__ double weights[kMostUnattendedSteps][kMostTerms];
+  __shared__ RootVerdict verdicts[kMostUnattendedSteps];
+  const int column = blockIdx.x;
+  const int j = threadIdx.x;
+  if (j <= most_steps) {
+    norm[j] = sums[j].norm[column];
+    rayleigh[j] = sums[j].rayleigh[column];
+  }
+  __syncthreads();
+  if (const int w = j / 32; j % 32 == 0) {
+    verdicts[w] = root_weights(norm, rayleigh, w + 1, tolerance, scratch[w], weights[w]).verdict;
+  }
+  __syncthreads();
+  if (j > most_steps) return;
+  int steps = 1;
+  while (steps < most_steps && verdicts[steps - 1] == RootVerdict::kInaccurate) ++steps;
+  found->of[j][column] = j <= steps ? weights[steps - 1][j] : 0;
+  if (j == 0 && verdicts[steps - 1] != RootVerdict::kAccurate) replay->halted = true;
+}
+
 /// A weighted sum of vectors, few enough to travel as a kernel's parameter.
 template <class Real, int C>
 struct Combination {
-  static constexpr int kMostTerms = 16;
-
   int terms = 0;
   const Row<Real, C>* vector[kMostTerms];
   Real weight[kMostTerms][C];
+  int found_terms = 0;  ///< the first ones, whose weights are also multiplied by `found`
+  const FoundWeights* found;
 };
 
 /// Writes the combination to `result` in input order, or adds it to what is there.
@@ -220,7 +189,14 @@ __global__ void combine_unsorted(const __grid_constant__ Combination<Real, C> co
   for (int j = 0; j < combination.terms; ++j) {
     const Row<Real, C> row = load(combination.vector[j] + i);
 #pragma unroll
-    for (int c = 0; c < C; ++c) sum.column[c] += combination.weight[j][c] * row.column[c];
+    for (int c = 0; c < C; ++c) {
+      Real weight = combination.weight[j][c];
+      if (j < combination.found_terms && c < result.columns) {
+        weight *= static_cast<Real>(combination.found->of[j][c]);
+      }
+      // A vector beyond the last that counts may be noise, or not finite.
+      if (weight != 0) sum.column[c] += weight * row.column[c];
+    }
   }
 #pragma unroll
   for (int c = 0; c < C; ++c) {

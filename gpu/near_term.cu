@@ -2,20 +2,14 @@
 #include <vector>
 
 #include "core/ewald/near_term.hpp"
-#include "gpu/binning.cuh"
 #include "gpu/near_kernels.cuh"
 #include "gpu/terms.cuh"
 
 namespace perrin::gpu {
 namespace {
 
-/// What few rows of an even suspension exceed.
-int usual_longest_row(double mean) {
-  return static_cast<int>(std::min(mean + 3 * std::sqrt(mean) + 2, 1e9));
-}
-
-CellGrid grid_for(const TermSpec& spec) {
-  return CellGrid::covering(spec.box, spec.cutoff, std::max(32768.0, 2.0 * spec.particles));
+ListSpec list_for(const TermSpec& spec) {
+  return {spec.box, spec.to_fraction, spec.particles, spec.cutoff, spec.skin};
 }
 
 template <class Real>
@@ -25,90 +19,76 @@ class ListedNearTerm final : public NearTerm {
       : NearTerm(spec),
         context_(context),
         spec_(spec),
+        stream_(context.card),
         pair_(RpyPair<Real>::fit(spec.cutoff, spec.shape)),
-        grid_(grid_for(spec)),
-        binning_(context.memory, spec.particles, {grid_.cells}),
-        counts_(context.memory, spec.particles),
-        list_(context.memory),
-        longest_(context.memory, 1),
-        longest_seen_(context.staging, 1),
+        list_(context, list_for(spec)),
         drift_(context.memory),
         sums_(context.memory, kMostLanczosSteps + 1),
-        sums_seen_(context.staging, kMostLanczosSteps + 1) {
-    stream_.zero(longest_.data(), 1);
-    longest_seen_[0] = 0;
-    if (grid_.nearest_image_suffices()) {
-      resize_list(usual_longest_row(mean_row(spec.cutoff, spec.particles / spec.box.volume())));
-    }
-  }
+        sums_seen_(context.staging, kMostLanczosSteps + 1),
+        found_(context.memory, 1) {}
 
   void set_positions(ConstBlock positions) override {
     stream_.follow(context_.main);
     stream_.start();
-    binning_.sort(stream_, positions, spec_.to_fraction);
-    if (capacity_ > 0) {
-      // The length arrives a step or two late, which costs nothing but the speed of a few rows.
-      const int longest = *static_cast<volatile int*>(longest_seen_.data());
-      if (longest > capacity_) grow_list(longest + longest / 8);
-      launch(find_neighbours<Real>, neighbours(), pair_.cutoff_squared, longest_.data());
-      check(cudaMemcpyAsync(longest_seen_.data(), longest_.data(), sizeof(int),
-                            cudaMemcpyDeviceToHost, stream_));
-    }
+    list_.update(stream_, positions);
     stream_.finished(Stage::kSearch);
   }
 
   void wait() override { context_.main.follow(stream_); }
   StageClock& clock() override { return stream_; }
+  const PairList* pair_list() const override {
+    return list_.has_nearest_images() ? &list_ : nullptr;
+  }
+  bool can_be_recorded() const override { return most_steps_ <= kMostUnattendedSteps; }
 
  private:
   using Vector = Buffer<std::byte>;
+  using Weights = std::vector<std::vector<double>>;
 
-  void resize_list(int neighbours) {
-    const int quads = (std::min(neighbours, spec_.particles) + 3) / 4;
-    list_.reserve(static_cast<std::size_t>(quads) * spec_.particles);
-    capacity_ = 4 * quads;
-  }
-
-  /// A longer list is a luxury, so it takes at most half of the memory that is left.
-  void grow_list(int wanted) {
-    if (short_of_memory_) return;
-    const std::size_t spare = (context_.memory.capacity() - context_.memory.in_use()) / 2;
-    const std::size_t affordable = capacity_ + spare / (sizeof(int) * spec_.particles) / 4 * 4;
-    short_of_memory_ = affordable < static_cast<std::size_t>(wanted);
-    resize_list(short_of_memory_ ? static_cast<int>(affordable) : wanted);
-  }
+  /// Lanczos needs this vector only from its second step on, so the forces can wait there.
+  static constexpr int kSpareVector = 2;
 
   int begin_group(int remaining) override {
     stream_.follow(context_.main);
     stream_.start();
     columns_ = std::min(remaining, kWidestGroup);
+    forces_wait_ = false;
     return columns_;
   }
 
   void multiply(ConstBlock forces, double scale) override {
     with_width([&]<int C>() {
-      launch(sort_forces<Real, C>, binning_.sites(), forces, scale, basis<C>(0));
-      stream_.finished(Stage::kNearVectors);
-      launch(near_product<Real, C>, neighbours(), pair_, basis<C>(0), rows<C>(drift_), nullptr);
-      stream_.finished(Stage::kNearProduct);
+      sort<C>({columns_, forces, scale, basis<C>(0), {}, nullptr});
+      product(Operands<Real, C, 1>{{basis<C>(0)}, {rows<C>(drift_)}}, nullptr);
     });
   }
 
   void draw(const NormalSource& source, Block /*result*/) override {
-    stream_.zero(sums_.data(), sums_.size());
     with_width([&]<int C>() {
-      launch(draw_normals<Real, C>, binning_.sites(), spec_.particles, source, columns_,
-             basis<C>(0), sums_.data());
+      sort<C>({columns_, {}, 0, nullptr, {source, context_.replay}, basis<C>(0)});
     });
-    stream_.finished(Stage::kNearVectors);
+  }
+
+  /// A single column of forces rides in Lanczos' first product, and saves a pass over the pairs.
+  void multiply_and_draw(const Request& group) override {
+    if (columns_ > 1) return NearTerm::multiply_and_draw(group);
+    Row<Real, 1>* sorted_forces = basis<1>(kSpareVector);
+    const Noise noise{*group.noise, context_.replay};
+    sort<1>({1, group.forces, group.force_scale, sorted_forces, noise, basis<1>(0)});
+    forces_wait_ = true;
   }
 
   void extend(int j) override {
     with_width([&]<int C>() {
       StepSums* sums = sums_.data() + j;
       Row<Real, C>* next = basis<C>(j + 1);
-      launch(near_product<Real, C>, neighbours(), pair_, basis<C>(j), next, &sums->rayleigh[0]);
-      stream_.finished(Stage::kNearProduct);
+      if (!std::exchange(forces_wait_, false)) {
+        product(Operands<Real, C, 1>{{basis<C>(j)}, {next}}, &sums->rayleigh[0]);
+      } else if constexpr (C == 1) {
+        product(
+            Operands<Real, 1, 2>{{basis<1>(0), basis<1>(kSpareVector)}, {next, rows<1>(drift_)}},
+            &sums->rayleigh[0]);
+      }
       launch(lanczos_update<Real, C>, spec_.particles, j > 0 ? basis<C>(j - 1) : nullptr,
              basis<C>(j), next, sums);
       stream_.finished(Stage::kNearVectors);
@@ -116,6 +96,7 @@ class ListedNearTerm final : public NearTerm {
   }
 
   std::vector<LanczosSums> sums(int steps) override {
+    most_steps_ = std::max(most_steps_, steps);
     check(cudaMemcpyAsync(sums_seen_.data(), sums_.data(), (steps + 1) * sizeof(StepSums),
                           cudaMemcpyDeviceToHost, stream_));
     stream_.synchronize();
@@ -127,26 +108,55 @@ class ListedNearTerm final : public NearTerm {
     return by_column;
   }
 
-  void finish_group(bool with_drift, const std::vector<std::vector<double>>& weights,
-                    Block result) override {
+  /// Takes as many steps as the host ever has, and uses as many as the host would.
+  bool finish_unattended(const Request& group) override {
+    if (context_.replay == nullptr) return false;
+    for (int j = 0; j < most_steps_; ++j) extend(j);
+    stream_.launch(find_weights, columns_, 32 * most_steps_, sums_.data(), most_steps_,
+                   spec_.noise_tolerance, found_.data(), context_.replay);
+    const Weights scales(most_steps_ + 1, std::vector<double>(columns_, group.noise_scale));
+    combine(!group.forces.empty(), scales, true, group.result);
+    return true;
+  }
+
+  void finish_group(bool with_drift, const Weights& weights, Block result) override {
+    combine(with_drift, weights, false, result);
+  }
+
+  void combine(bool with_drift, const Weights& weights, bool times_found, Block result) {
     with_width([&]<int C>() {
       Combination<Real, C> pending{};
+      pending.found_terms = times_found ? static_cast<int>(weights.size()) : 0;
+      pending.found = found_.data();
       bool written = false;
       const auto flush = [&] {
-        launch(combine_unsorted<Real, C>, pending, binning_.sites(), written, result);
+        launch(combine_unsorted<Real, C>, pending, list_.sites(), written, result);
         pending = {};
         written = true;
       };
       const auto include = [&](const Row<Real, C>* vector, const std::vector<double>& by_column) {
-        if (pending.terms == pending.kMostTerms) flush();
+        if (pending.terms == kMostTerms) flush();
         std::ranges::copy(by_column, pending.weight[pending.terms]);
         pending.vector[pending.terms++] = vector;
       };
-      if (with_drift) include(rows<C>(drift_), std::vector<double>(columns_, 1));
       for (std::size_t j = 0; j < weights.size(); ++j) include(basis<C>(j), weights[j]);
+      if (with_drift) include(rows<C>(drift_), std::vector<double>(columns_, 1));
       flush();
     });
     stream_.finished(Stage::kNearVectors);
+  }
+
+  template <int C>
+  void sort(const Inputs<Real, C>& inputs) {
+    if (inputs.normals != nullptr) stream_.zero(sums_.data(), sums_.size());
+    launch(sort_inputs<Real, C>, list_.sites(), spec_.particles, inputs, sums_.data());
+    stream_.finished(Stage::kNearVectors);
+  }
+
+  template <int C, int V>
+  void product(const Operands<Real, C, V>& vectors, double* rayleigh) {
+    launch(near_product<Real, C, V>, list_.view(), pair_, vectors, rayleigh);
+    stream_.finished(Stage::kNearProduct);
   }
 
   template <class Body>
@@ -163,61 +173,49 @@ class ListedNearTerm final : public NearTerm {
     stream_.launch(kernel, blocks_for(spec_.particles, kNearThreads), kNearThreads, arguments...);
   }
 
+  /// Every vector has room for the widest group so far: a recording takes each group to the
+  /// greatest depth, and cannot allocate.
   template <int C>
-  Row<Real, C>* rows(Vector& vector) const {
-    vector.reserve(spec_.particles * sizeof(Row<Real, C>));
+  Row<Real, C>* rows(Vector& vector) {
+    row_bytes_ = std::max(row_bytes_, sizeof(Row<Real, C>));
+    vector.reserve(spec_.particles * row_bytes_);
     return reinterpret_cast<Row<Real, C>*>(vector.data());
   }
 
   template <int C>
   Row<Real, C>* basis(std::size_t j) {
-    if (j == basis_.size()) basis_.emplace_back(context_.memory);
+    while (j >= basis_.size()) basis_.emplace_back(context_.memory);
     return rows<C>(basis_[j]);
-  }
-
-  Neighbours<Real> neighbours() const {
-    const Basis<double>& lattice = spec_.box.vectors();
-    return {spec_.particles,  grid_,
-            lattice,          lattice.scaled(Site<Real>::kUnit).template as<Real>(),
-            binning_.sites(), binning_.starts(),
-            capacity_,        counts_.data(),
-            list_.data()};
   }
 
   Context& context_;
   TermSpec spec_;
   Stream stream_;
   RpyPair<Real> pair_;
-  CellGrid grid_;
-  Binning<Real> binning_;
-
-  int capacity_ = 0;
-  bool short_of_memory_ = false;
-  Buffer<int> counts_;
-  Buffer<int4> list_;
-  Buffer<int> longest_;
-  Buffer<int> longest_seen_;
+  NeighbourList<Real> list_;
 
   int columns_ = 1;
+  bool forces_wait_ = false;
+  int most_steps_ = 0;
+  std::size_t row_bytes_ = 0;
   Vector drift_;
   std::vector<Vector> basis_;
   Buffer<StepSums> sums_;
   Buffer<StepSums> sums_seen_;
+  Buffer<FoundWeights> found_;
 };
 
 }  // namespace
 
-std::unique_ptr<NearTerm> make_near_term(Context& context, const TermSpec& spec) {
-  return make_in_precision<NearTerm, ListedNearTerm>(spec, context);
+std::unique_ptr<EwaldTerm> make_near_term(Context& context, const TermSpec& spec) {
+  return make_in_precision<ListedNearTerm>(spec, context);
 }
 
 double near_bytes(const TermSpec& spec, const NearLoad& load) {
-  const double real = bytes_of(spec.precision);
-  const double sorting = 8 * real + sizeof(int);
-  const double list = sizeof(int) * (std::min(usual_longest_row(load.row), spec.particles) + 3.0);
+  const int real = bytes_of(spec.precision);
   const double vector = real * (load.columns == 1 ? 4 : 3 * kWidestGroup);
-  return (sorting + list + vector * load.vectors) * spec.particles +
-         1.1 * sizeof(int) * grid_for(spec).count() + sizeof(StepSums) * 2.0 * kMostLanczosSteps;
+  return list_for(spec).bytes(real, load.row) + vector * load.vectors * spec.particles +
+         sizeof(StepSums) * 2.0 * kMostLanczosSteps;
 }
 
 }  // namespace perrin::gpu

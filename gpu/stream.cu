@@ -11,24 +11,26 @@ void check(cudaError_t status) {
   }
 }
 
-Stream::Stream(bool urgent) {
+Stream::Stream(int card, bool urgent) : card_(card) {
+  check(cudaSetDevice(card));
   check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, urgent ? -1 : 0));
-  check(cudaEventCreateWithFlags(&followed_, cudaEventDisableTiming));
+  check(cudaEventCreateWithFlags(&reached_, cudaEventDisableTiming));
 }
 
 Stream::~Stream() {
   for (cudaEvent_t event : events_) cudaEventDestroy(event);
-  cudaEventDestroy(followed_);
+  cudaEventDestroy(reached_);
   cudaStreamDestroy(stream_);
 }
 
 void Stream::follow(const Stream& other) {
-  check(cudaEventRecord(followed_, other));
-  check(cudaStreamWaitEvent(stream_, followed_));
+  check(cudaEventRecord(other.reached_, other));
+  check(cudaStreamWaitEvent(*this, other.reached_));
 }
 
 void Stream::mark(int stage) {
   if (!enabled()) return;
+  check(cudaSetDevice(card_));
   if (stages_.size() == events_.size()) check(cudaEventCreate(&events_.emplace_back()));
   check(cudaEventRecord(events_[stages_.size()], stream_));
   stages_.push_back(stage);

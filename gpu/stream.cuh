@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -18,24 +19,29 @@ void check(cudaError_t status);
 class Stream final : public StageClock {
  public:
   /// An urgent stream's kernels go ahead of those that other streams have queued.
-  explicit Stream(bool urgent = false);
+  explicit Stream(int card, bool urgent = false);
   ~Stream() override;
 
-  operator cudaStream_t() const { return stream_; }
+  /// Also makes the stream's card the current one, as whatever is queued on it needs.
+  operator cudaStream_t() const {
+    cudaSetDevice(card_);
+    return stream_;
+  }
 
   /// What this stream is given next waits for all that `other` has been given so far.
   void follow(const Stream& other);
-  void synchronize() const { check(cudaStreamSynchronize(stream_)); }
+  void synchronize() const { check(cudaStreamSynchronize(*this)); }
 
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, Arguments&&... arguments) {
-    kernel<<<blocks, threads, 0, stream_>>>(std::forward<Arguments>(arguments)...);
+    kernel<<<blocks, threads, 0, static_cast<cudaStream_t>(*this)>>>(
+        std::forward<Arguments>(arguments)...);
     check(cudaGetLastError());
   }
 
   template <class T>
   void zero(T* data, std::size_t count) {
-    check(cudaMemsetAsync(data, 0, count * sizeof(T), stream_));
+    check(cudaMemsetAsync(data, 0, count * sizeof(T), *this));
   }
 
   void start() override { mark(kNoStage); }
@@ -46,17 +52,26 @@ class Stream final : public StageClock {
   static constexpr int kNoStage = -1;
   void mark(int stage);
 
+  int card_;
   cudaStream_t stream_{};
-  cudaEvent_t followed_{};
+  cudaEvent_t reached_{};
   std::vector<cudaEvent_t> events_;
   std::vector<int> stages_;  ///< what ended at each event in use
 };
 
+/// How far a recording has been replayed.
+struct Replay {
+  std::uint64_t steps;
+  bool halted;  ///< nothing moves any more
+};
+
 /// What a card's terms share.
 struct Context {
+  int card;
   Memory& memory;
   Memory& staging;
   Stream& main;
+  Replay* replay = nullptr;  ///< on the card; null unless the work is being recorded
 };
 
 inline constexpr int kThreads = 256;

@@ -7,7 +7,7 @@
 
 namespace perrin::gpu {
 
-std::unique_ptr<NearTerm> make_near_term(Context& context, const TermSpec& spec);
+std::unique_ptr<EwaldTerm> make_near_term(Context& context, const TermSpec& spec);
 std::unique_ptr<EwaldTerm> make_wave_term(Context& context, const TermSpec& spec);
 std::unique_ptr<ForceField> make_force_field(Context& context, const ForceLaw& law, int particles);
 

@@ -14,8 +14,9 @@ class WaveTerm final : public EwaldTerm {
   WaveTerm(const TermSpec& spec, Context& context)
       : context_(context),
         spec_(spec),
+        stream_(context.card),
         tiles_(tiles_of<Real>(spec.mesh)),
-        binning_(context.memory, spec.particles, tiles_),
+        binning_(context, spec.particles, tiles_),
         weights_(context.memory, spec.interpolation == Interpolation::kStored
                                      ? std::size_t{3} * spec.order * spec.particles
                                      : 0),
@@ -23,7 +24,7 @@ class WaveTerm final : public EwaldTerm {
         storage_(context.memory, 3 * MeshView<Real>{spec.mesh, nullptr}.component_size()),
         mesh_{spec.mesh, storage_.data()},
         spectrum_(Spectrum<Real>::of(spec, corrections_.data())),
-        fft_(context.memory, stream_, spec.mesh, spec.precision) {
+        fft_(context, stream_, spec.mesh, spec.precision) {
     const std::vector<Real> corrections = spline_corrections<Real>(spec.mesh, spec.order);
     check(cudaMemcpyAsync(corrections_.data(), corrections.data(),
                           corrections.size() * sizeof(Real), cudaMemcpyHostToDevice, stream_));
@@ -67,7 +68,8 @@ class WaveTerm final : public EwaldTerm {
     }
     stream_.launch(multiply_modes<Real>, blocks_for(mesh_.component_size() / 2), kThreads,
                    spectrum_, mesh_, !column.forces.empty(), column.noise.has_value(),
-                   column.noise.value_or(NormalSource{}), static_cast<Real>(column.noise_scale));
+                   Noise{column.noise.value_or(NormalSource{}), context_.replay},
+                   static_cast<Real>(column.noise_scale));
     stream_.finished(Stage::kMultiplier);
     fft_.inverse(mesh_.data);
     stream_.finished(Stage::kFft);
@@ -99,14 +101,15 @@ class WaveTerm final : public EwaldTerm {
 }  // namespace
 
 std::unique_ptr<EwaldTerm> make_wave_term(Context& context, const TermSpec& spec) {
-  return make_in_precision<EwaldTerm, WaveTerm>(spec, context);
+  return make_in_precision<WaveTerm>(spec, context);
 }
 
 double wave_bytes(const TermSpec& spec) {
   const double mesh = 3.0 * MeshView<float>{spec.mesh, nullptr}.component_size();
   const double weights = spec.interpolation == Interpolation::kStored ? 3 * spec.order : 0;
   // cuFFT's workspace is up to another mesh, and two copies of each site take eight words.
-  return bytes_of(spec.precision) * (2.01 * mesh + (8 + weights) * spec.particles + 1024);
+  return bytes_of(spec.precision) * (2.01 * mesh + (8 + weights) * spec.particles + 1024) +
+         binning_bytes(tiles_of<double>(spec.mesh).count());
 }
 
 }  // namespace perrin::gpu

@@ -16,6 +16,7 @@ constexpr int kLags = 2 * MeanSquareDisplacement::kSpacingsInWindow;
 constexpr std::uint64_t kMostSparseOrigins = 256;
 constexpr std::uint64_t kShortestPeriod = 256;
 constexpr std::uint64_t kShortestPeriodOfLargeSystem = 1024;
+constexpr std::size_t kLargeSystem = 16384;  // particles
 
 std::vector<std::vector<int>> choose_followed(std::span<const int> type_of, std::size_t types) {
   std::vector<std::vector<int>> members(types);
@@ -40,7 +41,7 @@ MeanSquareDisplacement::MeanSquareDisplacement(std::span<const int> type_of, std
     : longest_lag_(std::max<std::uint64_t>(1, steps / 2)),
       followed_(choose_followed(type_of, types)) {
   std::uint64_t period =
-      type_of.size() > kMostFollowed ? kShortestPeriodOfLargeSystem : kShortestPeriod;
+      type_of.size() > kLargeSystem ? kShortestPeriodOfLargeSystem : kShortestPeriod;
   while (steps / period > kMostSparseOrigins) period *= 2;
   for (std::uint64_t lag = 1; lag < spacing && lag <= longest_lag_; lag *= 2) {
     levels_.emplace_back(lag, 1, std::max(lag, period));

@@ -51,6 +51,7 @@ Summary measure(const Config& config, bool with_scan) {
           .seed = config.run.seed,
           .ms_per_step = result.ms_per_step,
           .ms_per_product = result.ms_per_product,
+          .gpu_joules_per_step = result.gpu_joules_per_step,
           .engine = result.report,
           .diffusion = std::nullopt,
           .scan = scan};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "app/assemble.hpp"
 #include "app/cli/console.hpp"
@@ -11,7 +12,6 @@
 #include "app/start/initial_system.hpp"
 #include "core/device/stage_clock.hpp"
 #include "core/dynamics/advice.hpp"
-#include "core/mobility/suspension.hpp"
 
 namespace perrin {
 namespace {
@@ -75,10 +75,10 @@ void advise_on_dt(const System& system, const SimulationSettings& settings) {
   const std::vector<StepLimit> limits = step_limits(system, settings);
   if (limits.empty()) {
     const double radius = std::ranges::min(system.types, {}, &ParticleType::radius).radius;
-    const double diffusion = settings.fluid.kT * stokes_mobility(radius, settings.fluid.viscosity);
     print_row("dt", fmt::format("{:g}: no pair force limits it, and a sphere diffuses {:.2g} radii "
                                 "in a step",
-                                settings.dt, std::sqrt(6 * diffusion * settings.dt) / radius));
+                                settings.dt,
+                                std::numbers::sqrt3 * diffusive_step(settings, radius) / radius));
     return;
   }
   const auto& [longest, reason] = *std::ranges::min_element(limits, {}, &StepLimit::longest);

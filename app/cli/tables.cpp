@@ -20,10 +20,10 @@ void print_plan(std::string_view label, const PlanReport& report) {
 
 void print_scan(std::string_view phase, const std::vector<ScanPoint>& points) {
   if (points.empty()) return;
-  fmt::print("\n{:<52}{:>9}{:>9}{:>9}{:>9}{:>10}{:>7}\n", fmt::format("{} plan", phase), "near ms",
+  fmt::print("\n{:<63}{:>9}{:>9}{:>9}{:>9}{:>10}{:>7}\n", fmt::format("{} plan", phase), "near ms",
              "wave ms", "wall ms", "setup ms", "error", "MiB");
   for (const ScanPoint& point : points) {
-    fmt::print("{:<55}{:>6.3g}{:>9.3g}{:>9.3g}{:>9.3g}{:>10.2e}{:>7.0f}\n", describe(point.plan),
+    fmt::print("{:<66}{:>6.3g}{:>9.3g}{:>9.3g}{:>9.3g}{:>10.2e}{:>7.0f}\n", describe(point.plan),
                point.times.near_ms, point.times.wave_ms, point.times.wall_ms, point.times.setup_ms,
                point.error, point.bytes / (1 << 20));
   }
@@ -115,6 +115,9 @@ void print_summary(const Summary& summary) {
   print_row("step", fmt::format("{:.3f} ms", summary.ms_per_step));
   if (summary.ms_per_product)
     print_row("product", fmt::format("{:.3f} ms", *summary.ms_per_product));
+  if (summary.gpu_joules_per_step) {
+    print_row("GPU energy", fmt::format("{:.3g} J a step", *summary.gpu_joules_per_step));
+  }
   if (summary.diffusion) {
     print_diffusion(*summary.diffusion, summary.engine.mobility_error.has_value());
   }

@@ -129,8 +129,11 @@ std::vector<int> read_gpus(const Field& gpus) {
   const std::vector<Field> items = gpus.items();
   if (items.empty())
     gpus.fail_expecting("a card's number, such as [0]; to use none, set compute.placement to cpu");
-  if (items.size() > 1) gpus.fail("more than one GPU is not supported in this version; list one");
-  return {read_int(items[0], 0, kLastGpu)};
+  if (items.size() > kMostGpus) gpus.fail(fmt::format("a run can use {} GPUs at most", kMostGpus));
+  std::vector<int> cards(items.size());
+  std::ranges::transform(items, cards.begin(),
+                         [](const Field& item) { return read_int(item, 0, kLastGpu); });
+  return cards;
 }
 
 std::size_t read_memory(const Field& memory) {

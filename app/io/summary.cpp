@@ -15,6 +15,7 @@ Json describe(const EwaldPlan& plan, const std::optional<PhaseTimes>& times) {
           {"order", plan.order},
           {"interpolation", choice_name(kInterpolationChoices, plan.interpolation)},
           {"columns_at_once", plan.columns_at_once},
+          {"skin", plan.skin},
           {"near_ms", times ? Json(times->near_ms) : Json()},
           {"wave_ms", times ? Json(times->wave_ms) : Json()},
           {"wall_ms", times ? Json(times->wall_ms) : Json()},
@@ -90,6 +91,7 @@ Json describe(const Summary& summary) {
   if (summary.ms_per_product) json["ms_per_product"] = *summary.ms_per_product;
   json["mobility_error"] = or_null(engine.mobility_error);
   json["gpu_memory_mib"] = static_cast<double>(engine.gpu_memory_bytes) / (1 << 20);
+  json["gpu_joules_per_step"] = or_null(summary.gpu_joules_per_step);
   json["tuning_ms"] = engine.tuning_ms;
   json["plans"] = Json::object();
   if (engine.product) json["plans"]["product"] = describe(*engine.product);

@@ -10,6 +10,7 @@
 #include "app/io/recorder.hpp"
 #include "app/io/run_directory.hpp"
 #include "app/run/pacer.hpp"
+#include "core/device/energy_meter.hpp"
 #include "core/device/stage_clock.hpp"
 
 namespace perrin {
@@ -66,7 +67,9 @@ class Driver {
     control_.on_stage(stage);
     if (index == 0 && control_.directory) recorder_.emplace(*control_.directory, config_, system);
 
+    const EnergyMeter meter(machine_, simulation.report().placement);
     const double seconds = take_steps(stage, index, simulation, diffusion);
+    const std::optional<double> joules = meter.joules_per(simulation.step());
     result_.steps += simulation.step();
     system.positions = simulation.positions();
     if (simulation.step() < stage.run.steps) return std::nullopt;
@@ -77,6 +80,7 @@ class Driver {
     summary.steps = stage.run.steps;
     summary.seed = stage.run.seed;
     summary.ms_per_step = 1e3 * seconds / static_cast<double>(stage.run.steps);
+    summary.gpu_joules_per_step = joules;
     summary.engine = simulation.report();
     summary.diffusion = diffusion.result();
     return summary;

@@ -44,7 +44,7 @@ Balancer::Balancer(std::vector<Option> options, BalancerRules rules)
 }
 
 double Balancer::cost(const PhaseTimes& times) const {
-  return times.wall_ms + times.setup_ms / rules_.uses_per_setup;
+  return cost_of_use(times, rules_.uses_per_setup);
 }
 
 double Balancer::score(const PhaseTimes& times) const {

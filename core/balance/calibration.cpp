@@ -27,6 +27,31 @@ std::vector<Vec3d> loose_lattice(int side, double edge) {
   return positions;
 }
 
+StageTimes best_times(EwaldTerm& term, ConstBlock positions, const Request& request) {
+  term.clock().enable(true);
+  StageTimes best;
+  best.ms.fill(HUGE_VAL);
+  for (int repeat = 0; repeat < 3; ++repeat) {
+    term.set_positions(positions);
+    term.start(request);
+    term.wait();
+    const StageTimes times = term.clock().take();
+    std::ranges::transform(best.ms, times.ms, best.ms.begin(), std::ranges::min);
+  }
+  term.clock().enable(false);
+  return best;
+}
+
+std::string page_name(const std::string& subject, Precision precision) {
+  return fmt::format("{}, {}-byte reals", subject, bytes_of(precision));
+}
+
+std::string page_of_mesh(const std::string& device, Vec3i mesh, Precision precision) {
+  return page_name(fmt::format("{}x{}x{} mesh on {}", mesh.x, mesh.y, mesh.z, device), precision);
+}
+
+constexpr auto kFftRow = static_cast<std::size_t>(Stage::kFft);
+
 struct Trial {
   double cutoff;
   int mesh_factor;  ///< 1 or 2
@@ -86,14 +111,8 @@ class Calibrator {
   double measure(const Workload& workload, const EwaldPlan& plan, ConstBlock positions) {
     Device& owner = *halves_.wave;
     const TermSpec spec = term_spec(workload, plan);
-    std::unique_ptr<NearTerm> near;
-    std::unique_ptr<EwaldTerm> wave;
-    if (half_ == Half::kNear) {
-      near = halves_.near->make_near_term(spec, owner);
-    } else {
-      wave = owner.make_wave_term(spec);
-    }
-    EwaldTerm& term = near ? *near : *wave;
+    const auto term = half_ == Half::kNear ? halves_.near->make_near_term(spec, owner)
+                                           : owner.make_wave_term(spec);
 
     Buffer<Vec3d> result(owner.memory());
     Request request;
@@ -101,18 +120,9 @@ class Calibrator {
     if (workload.duty.force_columns > 0) request.forces = positions;  // any numbers will do
     if (workload.duty.noise_columns > 0) request.noise = NormalSource{0, RandomStream::kTuning};
 
-    term.clock().enable(true);
-    StageTimes best;
-    best.ms.fill(HUGE_VAL);
-    for (int repeat = 0; repeat < 3; ++repeat) {
-      term.set_positions(positions);
-      term.start(request);
-      term.wait();
-      const StageTimes times = term.clock().take();
-      std::ranges::transform(best.ms, times.ms, best.ms.begin(), std::ranges::min);
-    }
+    const StageTimes best = best_times(*term, positions, request);
     owner.synchronize();
-    samples_.push_back({stage_loads(workload, plan, near ? near->lanczos_steps() : 0), best});
+    samples_.push_back({stage_loads(workload, plan, term->lanczos_steps()), best});
     return best.near_ms() + best.wave_ms();
   }
 
@@ -160,7 +170,7 @@ StageTable fit_rates(std::span<const StageSample> samples) {
 
 StageTable RateBook::rates(Halves halves, Precision precision) {
   const auto page = [&](Half half, const std::string& name) {
-    const std::string key = fmt::format("{}, {}-byte reals", name, bytes_of(precision));
+    const std::string key = page_name(name, precision);
     if (pages_.contains(key)) return pages_[key];
     Stopwatch watch;
     Calibrator calibrator(halves, half, precision);
@@ -178,6 +188,28 @@ StageTable RateBook::rates(Halves halves, Precision precision) {
       Half::kNear, "near half on " + halves.near->name() + (halves.split() ? " for " + owner : ""));
   std::copy_n(near.begin(), static_cast<int>(Stage::kBinning), rates.begin());
   return rates;
+}
+
+void RateBook::time_transforms(Device& device, Vec3i mesh, Precision precision) {
+  const std::string key = page_of_mesh(device.name(), mesh, precision);
+  if (pages_.contains(key)) return;
+  Stopwatch watch;
+  const EwaldPlan plan{6, 8, mesh, 4, kFly, precision};
+  const auto term = device.make_wave_term(TermSpec::of(Box::cube(mesh.x), 1, 1, plan, 1e-3));
+  const Buffer<Vec3d> storage = device.upload<Vec3d>(std::vector<Vec3d>(2, {1, 2, 3}));
+  const Block both{storage.data(), 1, 2};
+  const StageTimes times =
+      best_times(*term, both.slice(0), {both.slice(0), 1, std::nullopt, 1, both.slice(1)});
+  pages_[key][kFftRow] = {times[Stage::kFft] / 2};
+  keep(pages_);
+  spent_ms_ += watch.lap();
+}
+
+StageTable RateBook::for_mesh(StageTable general, const std::string& device, Vec3i mesh,
+                              Precision precision) const {
+  const auto page = pages_.find(page_of_mesh(device, mesh, precision));
+  if (page != pages_.end()) general[kFftRow] = page->second[kFftRow];
+  return general;
 }
 
 }  // namespace perrin

@@ -29,6 +29,13 @@ class RateBook {
 
   virtual StageTable rates(Halves halves, Precision precision);
 
+  /// cuFFT takes up to twice as long on some sizes as on their neighbours, so a mesh's transforms
+  /// can be timed too, once.
+  virtual void time_transforms(Device& device, Vec3i mesh, Precision precision);
+  /// `general`, with the time of this mesh's transforms if that is known.
+  [[nodiscard]] StageTable for_mesh(StageTable general, const std::string& device, Vec3i mesh,
+                                    Precision precision) const;
+
   /// The time spent calibrating so far.
   [[nodiscard]] double spent_ms() const { return spent_ms_; }
 

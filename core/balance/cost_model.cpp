@@ -7,9 +7,12 @@
 namespace perrin {
 namespace {
 
+/// Bringing a list that is reused up to date, as a share of the sorting that this spares.
+constexpr double kRefreshing = 0.3;
+
 double pairs_per_row(const Workload& workload, const EwaldPlan& plan) {
-  const double cutoff = plan.cutoff / workload.radius;
-  return mean_row(cutoff, workload.crowding.within(cutoff));
+  const double range = (plan.cutoff + plan.skin) / workload.radius;
+  return mean_row(range, workload.crowding.within(range));
 }
 
 /// FFT libraries are quickest on powers of two, and slower for each other prime.
@@ -40,9 +43,14 @@ StageTable stage_loads(const Workload& workload, const EwaldPlan& plan, double l
   const double effort = fft_effort(plan.mesh.x) + fft_effort(plan.mesh.y) + fft_effort(plan.mesh.z);
   const double stored = plan.interpolation == Interpolation::kStored ? n * p : 0;
 
+  const bool reuses = plan.skin > 0;
+  const double searches = 1 / list_lifetime(workload, plan);
+
   StageTable loads{};
   const auto of = [&](Stage stage) -> auto& { return loads[static_cast<std::size_t>(stage)]; };
-  of(Stage::kSearch) = {1, n, pairs, pairs / n};  // the last: few particles leave a GPU serial
+  // The last load is for few particles, which leave a GPU serial.
+  of(Stage::kSearch) = {1, n * (searches + (reuses ? kRefreshing : 0)), searches * pairs,
+                        searches * pairs / n};
   of(Stage::kNearProduct) = {calls * products, grouped ? 0 : entries, grouped ? entries : 0,
                              calls * products * pairs / n};
   of(Stage::kNearVectors) = {calls * (transforms + noises * lanczos_steps), n * transforms,
@@ -54,6 +62,11 @@ StageTable stage_loads(const Workload& workload, const EwaldPlan& plan, double l
   of(Stage::kMultiplier) = {columns, transforms * points, noises * points, 0};
   of(Stage::kGather) = {columns, columns * n * p * p, columns * n * p * p * p, columns * points};
   return loads;
+}
+
+double list_lifetime(const Workload& workload, const EwaldPlan& plan) {
+  if (plan.skin == 0) return 1;
+  return list_lifetime(plan.skin / workload.radius, workload.motion, workload.particles);
 }
 
 double expected_lanczos_steps(const Workload& workload, const EwaldPlan& plan) {

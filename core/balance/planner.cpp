@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/errors.hpp"
 
@@ -18,6 +19,7 @@ constexpr double kAccepted = 0.93;
 constexpr double kTightestInSingle = 1e-5;
 constexpr int kMissesThatBlameRounding = 4;
 constexpr int kMostMisses = 10;
+constexpr double kWorthTiming = 1.4;  // a plan's predicted time over the best one's
 
 Precision choose_precision(const Workload& workload, std::optional<Precision> pinned) {
   const bool too_tight = workload.tolerance < kTightestInSingle;
@@ -42,7 +44,8 @@ Planner::Planner(Halves halves, const Workload& workload, const PlanPins& pins,
       workload_(workload),
       rates_(&rates),
       precision_is_pinned_(precision.has_value()),
-      // Only a CPU that races a GPU gains from cutoffs so short that positivity is merely observed.
+      // Only a device that races another gains from cutoffs so short that positivity is merely
+      // observed.
       limits_{kAimedAt * allowance(), choose_precision(workload, precision),
               workload.duty.noise_columns > 0 && !halves.split(), pins} {
   check_pins(pins, workload.radius);
@@ -65,14 +68,38 @@ double Planner::least_bytes(double room_on_host) const {
 }
 
 Menu Planner::menu() const {
-  Menu menu = Menu::of(candidates_, halves_, workload_, rates_->rates(halves_, limits_.precision),
-                       room_, !limits_.pins.interpolation);
+  const StageTable general = rates_->rates(halves_, limits_.precision);
+  const auto rates_for = [&, device = halves_.wave->name()](Vec3i mesh) {
+    return rates_->for_mesh(general, device, mesh, limits_.precision);
+  };
+  Menu menu =
+      Menu::of(candidates_, halves_, workload_, rates_for, room_, !limits_.pins.interpolation);
   if (menu.plans.empty()) {
     throw SettingError("compute.memory",
                        "no plan that meets the tolerance on this system fits; allow more memory, "
                        "or loosen hydrodynamics.tolerance");
   }
   return menu;
+}
+
+void Planner::time_transforms(double budget_ms) const {
+  const Menu offered = menu();
+  const auto cost = [&](int option) {
+    return cost_of_use(offered.options[option].predicted, workload_.duty.uses_per_search);
+  };
+  std::vector<int> likeliest(offered.plans.size());
+  std::iota(likeliest.begin(), likeliest.end(), 0);
+  std::ranges::sort(likeliest, {}, cost);
+  const Stopwatch watch;
+  for (const int option : likeliest) {
+    if (cost(option) > kWorthTiming * cost(likeliest.front()) || watch.elapsed() >= budget_ms)
+      break;
+    try {
+      rates_->time_transforms(*halves_.wave, offered.plans[option].mesh, limits_.precision);
+    } catch (const OutOfMemory&) {
+      continue;  // so would the plan, which is withdrawn if it is ever tried
+    }
+  }
 }
 
 bool Planner::has_shortest_cutoff(const EwaldPlan& plan) const {

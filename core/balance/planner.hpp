@@ -27,6 +27,8 @@ class Planner {
 
   /// Never empty. Throws SettingError if no plan fits in the room.
   [[nodiscard]] Menu menu() const;
+  /// Has the transforms of the likeliest plans timed, for up to `budget_ms`, to improve the menu.
+  void time_transforms(double budget_ms) const;
   /// Whether no safe plan has a shorter cutoff.
   [[nodiscard]] bool has_shortest_cutoff(const EwaldPlan& plan) const;
 

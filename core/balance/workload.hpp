@@ -24,6 +24,8 @@ struct Workload {
   Crowding crowding;
   double tolerance;
   Duty duty;
+  /// In radii: how far particles diffuse along an axis between searches; 0 if that is not known.
+  double motion = 0;
 };
 
 }  // namespace perrin

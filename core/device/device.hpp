@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,6 +24,26 @@ class ForceField {
 
   /// Adds the pair energy to `*energy`, on the device, unless that is null.
   virtual void evaluate(ConstBlock positions, Block forces, double* energy) = 0;
+  /// May use `pairs`, which this device has just found at these positions, to a longer range.
+  virtual void evaluate_with(const PairList& /*pairs*/, ConstBlock positions, Block forces) {
+    evaluate(positions, forces, nullptr);
+  }
+};
+
+/// Queues the work of the window that begins at a given step.
+using QueueWindow = std::function<void(std::uint64_t first_step)>;
+
+/// A window's work, which its device can repeat without the host.
+class Recording {
+ public:
+  Recording() = default;
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  virtual ~Recording() = default;
+
+  /// Takes the next `windows` windows, and returns how many it completed. It halts, for good and
+  /// before anything has moved, at a window whose noise needs the host.
+  virtual std::uint64_t replay(std::uint64_t windows) = 0;
 };
 
 /// `inner_products` and `mix` take blocks of up to this many columns.
@@ -45,6 +67,17 @@ class Device {
   /// Either side may be in host memory.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
+  /// What this device is given next waits for all that `other` has been given so far.
+  virtual void follow(Device& other) { other.synchronize(); }
+  /// Times the copies and block operations.
+  virtual StageClock& clock() = 0;
+
+  /// Records a window of `steps` steps, of which the first to be replayed begins at `first_step`.
+  /// Later ones may differ from it only in their random numbers. Null if the device cannot record.
+  virtual std::unique_ptr<Recording> record(std::uint64_t /*first_step*/, int /*steps*/,
+                                            const QueueWindow& /*queue*/) {
+    return nullptr;
+  }
 
   /// sum += term
   virtual void add(Block sum, ConstBlock term) = 0;
@@ -60,8 +93,10 @@ class Device {
   virtual void displace_freely(const FreeMotion& motion, Block displacement) = 0;
   virtual void move(const Move& move) = 0;
 
-  /// Serves blocks that live on `owner`: this device or, if this is the host, any other.
-  virtual std::unique_ptr<NearTerm> make_near_term(const TermSpec& spec, Device& owner) = 0;
+  /// Whether its near terms heed a plan's skin.
+  [[nodiscard]] virtual bool reuses_lists() const { return false; }
+  /// Serves blocks that live on `owner`, which may be another device.
+  virtual std::unique_ptr<EwaldTerm> make_near_term(const TermSpec& spec, Device& owner) = 0;
   virtual std::unique_ptr<EwaldTerm> make_wave_term(const TermSpec& spec) = 0;
   virtual std::unique_ptr<ForceField> make_force_field(const ForceLaw& law, int particles) = 0;
 

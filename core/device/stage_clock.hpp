@@ -48,6 +48,8 @@ class Stopwatch {
     const auto before = std::exchange(start_, std::chrono::steady_clock::now());
     return std::chrono::duration<double, std::milli>(start_ - before).count();
   }
+  /// The same, without starting a lap.
+  [[nodiscard]] double elapsed() const { return Stopwatch(*this).lap(); }
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -61,7 +63,7 @@ class StageClock {
   StageClock& operator=(const StageClock&) = delete;
   virtual ~StageClock() = default;
 
-  void enable(bool on) { enabled_ = on; }
+  virtual void enable(bool on) { enabled_ = on; }
   [[nodiscard]] bool enabled() const { return enabled_; }
 
   virtual void start() = 0;

@@ -11,6 +11,11 @@
 
 namespace perrin {
 
+double diffusive_step(const SimulationSettings& settings, double radius) {
+  const double diffusion = settings.fluid.kT * stokes_mobility(radius, settings.fluid.viscosity);
+  return std::sqrt(2 * diffusion * settings.dt);
+}
+
 std::optional<double> contact_time(const System& system, const SimulationSettings& settings) {
   const std::vector<ContactLaw> contacts = contact_table(system, settings);
   const std::size_t types = system.types.size();
@@ -101,8 +106,8 @@ double relative_motion(std::span<const Vec3d> before, std::span<const Vec3d> aft
 }
 
 int longest_sound_window(double radius, const SimulationSettings& settings) {
-  const double diffusion = settings.fluid.kT * stokes_mobility(radius, settings.fluid.viscosity);
-  const double steps = std::pow(kLongestFrozenMotion * radius, 2) / (6 * diffusion * settings.dt);
+  const double steps =
+      std::pow(kLongestFrozenMotion * radius / diffusive_step(settings, radius), 2) / 3;
   return static_cast<int>(std::clamp<double>(steps, 1, kLongestWindow));
 }
 

@@ -9,6 +9,9 @@
 // How long a time step and a window may be.
 namespace perrin {
 
+/// How far a free sphere diffuses along an axis in one step.
+double diffusive_step(const SimulationSettings& settings, double radius);
+
 /// The time in which the stiffest overlap relaxes, 1 / (k (mu_i + mu_j)), if there is a repulsion.
 /// Euler steps are unstable from twice that, and accurate well below it.
 std::optional<double> contact_time(const System& system, const SimulationSettings& settings);

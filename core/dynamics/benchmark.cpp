@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/device/energy_meter.hpp"
 #include "core/dynamics/stepper.hpp"
 #include "core/mobility/placement.hpp"
 
@@ -10,6 +11,7 @@ namespace perrin {
 namespace {
 
 constexpr std::uint64_t kStepsBetweenResets = 32;
+constexpr std::uint64_t kWarmUpWindows = 4;
 constexpr std::uint64_t kFewestProducts = 10;
 
 SimulationSettings with_random_forces(SimulationSettings settings, std::size_t particles) {
@@ -34,11 +36,19 @@ BenchmarkResult time_steps(const Machine& machine, const System& system,
   };
   while (simulation.tuning()) warm_up(std::max<std::uint64_t>(1, kStepsBetweenResets / window));
   simulation.freeze_plans();
-  warm_up(2);
+  warm_up(kWarmUpWindows);
 
+  const EnergyMeter meter(machine, simulation.report().placement);
+  const std::uint64_t first = simulation.step();
   Stopwatch watch;
   simulation.advance(steps);
-  return {watch.lap() / static_cast<double>(steps), std::nullopt, simulation.report()};
+  BenchmarkResult result{watch.lap() / static_cast<double>(steps), {}, simulation.report(), {}};
+  while (meter.needs_longer()) {
+    simulation.set_positions(system.positions);
+    simulation.advance(steps);
+  }
+  result.gpu_joules_per_step = meter.joules_per(simulation.step() - first);
+  return result;
 }
 
 double time_products(const Machine& machine, const System& system, SimulationSettings settings,
@@ -71,7 +81,8 @@ BenchmarkResult run_benchmark(const Machine& machine, const System& system,
 
 Scan scan_benchmark(const Machine& machine, const System& system, SimulationSettings settings,
                     Placement placement) {
-  const Job job = job_of(system, with_random_forces(std::move(settings), system.positions.size()));
+  Job job = job_of(system, with_random_forces(std::move(settings), system.positions.size()));
+  job.motion = 0;  // a scan's particles stand still, which would flatter a skin
   return scan(Blueprint(machine, placement, job, crowding_of(job, system.positions)),
               *probe_of(job, system.positions, {}));
 }

@@ -12,6 +12,7 @@ struct BenchmarkResult {
   double ms_per_step = 0;
   std::optional<double> ms_per_product;  ///< absent without hydrodynamics
   EngineReport report;                   ///< of the steps
+  std::optional<double> gpu_joules_per_step;
 };
 
 /// Times `steps` steps, and as many products at new positions, after tuning each. Fixed random

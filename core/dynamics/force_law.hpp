@@ -39,6 +39,7 @@ struct ForceLaw {
   Basis<double> to_fraction;
   CellGrid grid;
   double range;  ///< of the pair forces; 0 if there are none
+  double skin;   ///< that a list of those pairs should have; 0 if none would pay
   int types;
   const int* type_of;
   const double* radius;
@@ -78,6 +79,18 @@ struct ForceLaw {
     return sum;
   }
 
+  /// What the nearest image of particle j does to particle i.
+  PERRIN_PORTABLE void add_nearest_contact(std::size_t i, std::size_t j, const Vec3d* positions,
+                                           ForceAndEnergy& sum) const {
+    add_contact(i, j, nearest_image(lattice, to_fraction, positions[i] - positions[j]), sum);
+  }
+
+  /// The range, with a margin for a test on sites in single precision.
+  [[nodiscard]] PERRIN_PORTABLE double rough_range() const {
+    return 1.0001 * range +
+           Site<float>::kUnit * (norm(lattice.a) + norm(lattice.b) + norm(lattice.c));
+  }
+
   /// What particle j does to particle i, which is `d` away from it.
   PERRIN_PORTABLE void add_contact(std::size_t i, std::size_t j, Vec3d d,
                                    ForceAndEnergy& sum) const {
@@ -103,8 +116,7 @@ struct ForceLaw {
   /// What the separation `d` of two particles was when the mobility was frozen.
   [[nodiscard]] PERRIN_PORTABLE Vec3d as_frozen(Vec3d d, std::size_t i, std::size_t j) const {
     if (frozen == nullptr) return d;
-    const Vec3d s = to_fraction.project(frozen[i] - frozen[j] - d);
-    return d + lattice.combine(s - Vec3d{std::rint(s.x), std::rint(s.y), std::rint(s.z)});
+    return d + nearest_image(lattice, to_fraction, frozen[i] - frozen[j] - d);
   }
 };
 

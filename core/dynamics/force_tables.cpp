@@ -8,9 +8,7 @@ namespace perrin {
 namespace {
 
 Vec3d anchor_of(const Trap& trap, const Box& reduced, Vec3d start) {
-  if (!trap.center) return start;
-  const Vec3d s = reduced.fractional(start - *trap.center);
-  return *trap.center + reduced.cartesian({std::rint(s.x), std::rint(s.y), std::rint(s.z)});
+  return trap.center ? start - reduced.nearest_image(start - *trap.center) : start;
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "core/dynamics/forces.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
+#include "core/dynamics/advice.hpp"
 #include "core/dynamics/force_tables.hpp"
 
 namespace perrin {
@@ -26,6 +28,25 @@ bool is_hydrodynamic(const SimulationSettings& settings) {
 bool needs_frozen_positions(const SimulationSettings& settings) {
   return has_force<HardSpheres>(settings.forces) && is_hydrodynamic(settings) &&
          settings.hydrodynamics.window > 1;
+}
+
+struct ListOfContacts {
+  double skin;
+  int longest_row;
+};
+
+/// A list that lasts for about eight steps. None if it would last for hardly two, or if a few large
+/// particles would make every row long.
+ListOfContacts list_of_contacts(const System& system, const SimulationSettings& settings) {
+  constexpr int kLongestRow = 64;
+  const auto [smallest, largest] = std::ranges::minmax(radii_of(system));
+  const auto particles = static_cast<int>(system.positions.size());
+  const double motion = diffusive_step(settings, smallest) / largest;
+  const double skin = std::clamp(2 * std::sqrt(8) * farthest_motion(motion, particles), 0.4, 1.5);
+  const double density = particles * std::pow(largest, 3) / system.box.volume();
+  const int row = usual_longest_row(mean_row(2 + skin, density));
+  const bool lasts = motion == 0 || list_lifetime(skin, motion, particles) >= 2;
+  return lasts && row <= kLongestRow ? ListOfContacts{skin * largest, row} : ListOfContacts{};
 }
 
 }  // namespace
@@ -58,6 +79,7 @@ Forces::Forces(Device& device, const System& system, const SimulationSettings& s
                                     .to_fraction = box.reciprocal(),
                                     .grid = CellGrid::covering(box, diameter, 2.0 * particles_),
                                     .range = between_pairs_ ? diameter : 0,
+                                    .skin = list_of_contacts(system, settings).skin,
                                     .types = static_cast<int>(system.types.size()),
                                     .type_of = type_of_.data(),
                                     .radius = radii_.data(),
@@ -78,7 +100,10 @@ double Forces::bytes_for(const System& system, const SimulationSettings& setting
         needs_frozen_positions(settings), has_traps || has_pair_force(settings)}) {
     if (has_array) each += sizeof(Vec3d);
   }
-  if (has_pair_force(settings)) each += 2 * sizeof(Site<double>) + 3 * sizeof(int);
+  if (has_pair_force(settings)) {
+    each += 2 * sizeof(Site<double>) +
+            (8 + list_of_contacts(system, settings).longest_row) * sizeof(int);
+  }
   return static_cast<double>(each * system.positions.size());
 }
 
@@ -86,10 +111,14 @@ void Forces::begin_window(ConstBlock positions) {
   if (frozen_.size() > 0) device_.copy(frozen_.data(), positions.data, positions.bytes());
 }
 
-ConstBlock Forces::at(ConstBlock positions) {
+ConstBlock Forces::at(ConstBlock positions, const PairList* pairs) {
   if (!field_) return {steady_.data(), particles_, 1};
   const Block total = as_block(total_, particles_);
-  field_->evaluate(positions, total, nullptr);
+  if (pairs != nullptr) {
+    field_->evaluate_with(*pairs, positions, total);
+  } else {
+    field_->evaluate(positions, total, nullptr);
+  }
   return total;
 }
 

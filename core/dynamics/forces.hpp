@@ -17,8 +17,8 @@ class Forces {
 
   /// Call with the positions at which the mobility is frozen, since hard spheres must know it.
   void begin_window(ConstBlock positions);
-  /// Empty if there are no forces.
-  ConstBlock at(ConstBlock positions);
+  /// Empty if there are no forces. `pairs` may have been found at these positions already.
+  ConstBlock at(ConstBlock positions, const PairList* pairs = nullptr);
   /// Of the repulsions and traps.
   double energy(ConstBlock positions);
 

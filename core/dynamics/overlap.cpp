@@ -38,8 +38,7 @@ std::optional<std::string> explosive_overlap(const Machine& machine, const Syste
   double overlap = 0;
   double push = 0;
   for (std::size_t i = 0; i < system.positions.size(); ++i) {
-    const Vec3d s = box.fractional(system.positions[i] - system.positions[first]);
-    const Vec3d d = box.cartesian(s - Vec3d{std::rint(s.x), std::rint(s.y), std::rint(s.z)});
+    const Vec3d d = box.nearest_image(system.positions[i] - system.positions[first]);
     const double depth = radius(first) + radius(i) - norm(d);
     const double force = with_first[system.type_of[i]].stiffness * depth;
     if (i == first || force <= push) continue;

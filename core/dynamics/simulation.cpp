@@ -10,6 +10,7 @@
 #include "core/dynamics/advice.hpp"
 #include "core/dynamics/forces.hpp"
 #include "core/dynamics/overlap.hpp"
+#include "core/dynamics/replayer.hpp"
 #include "core/dynamics/stepper.hpp"
 
 namespace perrin {
@@ -35,19 +36,36 @@ struct Simulation::State {
         sums(device.upload<DisplacementSums>(seen_sums)),
         largest_radius(std::ranges::max(system.types, {}, &ParticleType::radius).radius),
         window(settings.hydrodynamics.window),
-        first_step(settings.first_step) {
+        first_step(settings.first_step),
+        replayer(device, settings.hydrodynamics.window) {
     for (const int type : system.type_of) ++counts[type];
     const auto traps = trap_times(system, settings);
     may_explode = forces.between_pairs() || (traps && settings.dt > traps->together);
   }
 
-  void take_step() {
-    if (step % window == 0) forces.begin_window(positions);
-    const ConstBlock force = forces.at(positions);
-    const auto [first, second, unit] = stepper->displace(step, positions, force, forces.type_of());
+  void queue_step(Moment now) {
+    if (now.step % window == 0) forces.begin_window(positions);
+    const PairList* pairs = forces.between_pairs() ? stepper->lend_pairs(positions) : nullptr;
+    const ConstBlock force = forces.at(positions, pairs);
+    const auto [first, second, unit] = stepper->displace(now, positions, force, forces.type_of());
     device.move({positions, first, second, unit, forces.type_of(), static_cast<int>(counts.size()),
                  sums.data()});
-    ++step;
+  }
+
+  void attend_step() {
+    queue_step({step++, false});
+    replayer.renew(step % window == 0 ? stepper->routine_windows(step) : 0);
+  }
+
+  /// Returns false if the next step must be attended.
+  bool replay_until(std::uint64_t end) {
+    const std::uint64_t steps =
+        window * replayer.replay(step, (end - step) / window, [this](std::uint64_t first) {
+          for (std::uint64_t i = 0; i < window; ++i) queue_step({first + i, true});
+        });
+    step += steps;
+    if (Engine* engine = stepper->engine()) engine->count_routine(steps);
+    return steps > 0;
   }
 
   /// Looks at the last `steps` steps, which it waits for.
@@ -85,6 +103,7 @@ struct Simulation::State {
   std::uint64_t window;
   std::uint64_t first_step;
   std::uint64_t step = 0;
+  Replayer replayer;
 };
 
 Simulation::Simulation(const Machine& machine, const System& system,
@@ -99,7 +118,9 @@ Simulation::Simulation(const Machine& machine, const System& system,
 Simulation::~Simulation() = default;
 
 void Simulation::advance(std::uint64_t steps) {
-  for (std::uint64_t i = 0; i < steps; ++i) state_->take_step();
+  for (const std::uint64_t end = state_->step + steps; state_->step < end;) {
+    if (!state_->replay_until(end)) state_->attend_step();
+  }
   if (steps > 0) state_->check_motion(steps);
 }
 

@@ -1,8 +1,10 @@
 #include "core/dynamics/stepper.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "core/dynamics/advice.hpp"
 #include "core/dynamics/forces.hpp"
 #include "core/dynamics/window_watch.hpp"
 #include "core/mobility/dense_mobility.hpp"
@@ -36,12 +38,15 @@ class FreeStepper final : public Stepper {
 
   [[nodiscard]] Device& device() const override { return device_; }
 
-  Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
+  Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
                          const int* type_of) override {
     const Block displacement = as_block(displacement_, positions.particles);
-    device_.displace_freely({forces, type_of, mobility_dt_.data(), kT_, at_step(source_, step)},
+    device_.displace_freely({forces, type_of, mobility_dt_.data(), kT_, at_step(source_, now.step)},
                             displacement);
     return {displacement, {}};
+  }
+  [[nodiscard]] std::uint64_t routine_windows(std::uint64_t /*step*/) const override {
+    return UINT64_MAX;
   }
 
  private:
@@ -82,16 +87,27 @@ class CoupledStepper final : public Stepper {
   [[nodiscard]] Device& device() const override { return engine_->device(); }
   [[nodiscard]] Engine* engine() const override { return engine_.get(); }
 
-  Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
+  const PairList* lend_pairs(ConstBlock positions) override {
+    return job_.together ? engine_->lend_pairs(positions) : nullptr;
+  }
+  [[nodiscard]] std::uint64_t routine_windows(std::uint64_t step) const override {
+    return std::min(engine_->routine_windows(), watch_.windows_unwatched(step));
+  }
+
+  Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
                          const int* /*type_of*/) override {
-    const auto column = static_cast<int>(step % job_.hydrodynamics.window);
+    const auto column = static_cast<int>(now.step % job_.hydrodynamics.window);
     const Block noise = as_block(noise_, job_.particles, job_.noise_columns);
     const ConstBlock fused =
         job_.together && !noise.empty() ? std::exchange(forces, {}) : ConstBlock{};
     if (column == 0) {
-      watch_.observe(step, device(), positions);
-      engine_->set_positions(positions, fused.empty() ? forces : fused);
-      const NormalSource source = at_step(source_, step);
+      if (now.routine) {
+        engine_->set_positions_routinely(positions);
+      } else {
+        watch_.observe(now.step, device(), positions);
+        engine_->set_positions(positions, fused.empty() ? forces : fused);
+      }
+      const NormalSource source = at_step(source_, now.step);
       if (!noise.empty()) engine_->apply({fused, force_scale_, source, noise_scale_, noise});
     }
     Block drift;
@@ -132,11 +148,12 @@ class DenseStepper final : public Stepper {
 
   [[nodiscard]] Device& device() const override { return device_; }
   [[nodiscard]] std::optional<double> mobility_error() const override { return mobility_.error(); }
+  [[nodiscard]] std::uint64_t routine_windows(std::uint64_t /*step*/) const override { return 0; }
 
-  Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
+  Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
                          const int* /*type_of*/) override {
-    if (step % window_ == 0) {
-      watch_.observe(step, device_, positions);
+    if (now.step % window_ == 0) {
+      watch_.observe(now.step, device_, positions);
       mobility_.set_positions(device_.download(positions.data, positions.size()));
     }
     std::vector<Vec3d> sum(positions.size());
@@ -145,7 +162,7 @@ class DenseStepper final : public Stepper {
     }
     if (noise_scale_ > 0) {
       std::vector<Vec3d> normals(sum.size());
-      host_.fill_normal(at_step(source_, step), {normals.data(), positions.particles, 1});
+      host_.fill_normal(at_step(source_, now.step), {normals.data(), positions.particles, 1});
       mobility_.add_root_product(normals, noise_scale_, sum);
     }
     const Block displacement = as_block(displacement_, positions.particles);
@@ -179,6 +196,8 @@ Job job_of(const System& system, const SimulationSettings& settings) {
   job.noise_columns = settings.fluid.kT > 0 ? window : 0;
   job.together = window == 1;
   job.windows = static_cast<double>(settings.expected_steps.value_or(kUsualSteps)) / window;
+  job.motion =
+      std::sqrt(window) * diffusive_step(settings, job.suspension.radius) / job.suspension.radius;
   // The positions, the drift and the noise.
   job.callers_bytes = (2.0 + job.noise_columns) * sizeof(Vec3d) * job.particles +
                       Forces::bytes_for(system, settings);

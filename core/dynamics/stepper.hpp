@@ -9,6 +9,11 @@
 
 namespace perrin {
 
+struct Moment {
+  std::uint64_t step;
+  bool routine;  ///< work may only be queued, since it is being recorded
+};
+
 /// Turns forces into one step's displacements, under one model of the fluid.
 class Stepper {
  public:
@@ -25,8 +30,12 @@ class Stepper {
 
   /// The one that holds the particles.
   [[nodiscard]] virtual Device& device() const = 0;
-  virtual Displacements displace(std::uint64_t step, ConstBlock positions, ConstBlock forces,
+  /// The pairs that the coming `displace` will need, if the forces can use them too.
+  virtual const PairList* lend_pairs(ConstBlock /*positions*/) { return nullptr; }
+  virtual Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
                                  const int* type_of) = 0;
+  /// How many windows from `step` on may be routine, after one that was not.
+  [[nodiscard]] virtual std::uint64_t routine_windows(std::uint64_t step) const = 0;
 
   /// Null unless the mobility is summed on a mesh.
   [[nodiscard]] virtual Engine* engine() const { return nullptr; }

@@ -9,6 +9,11 @@
 
 namespace perrin {
 
+std::uint64_t WindowWatch::windows_unwatched(std::uint64_t step) const {
+  if (!start_.empty()) return 0;
+  return window_ == 1 || watched_ < step / window_ ? UINT64_MAX : watched_ - step / window_;
+}
+
 void WindowWatch::observe(std::uint64_t step, Device& device, ConstBlock positions) {
   if (window_ == 1 || (start_.empty() && step / window_ != watched_)) return;
   std::vector<Vec3d> now = device.download(positions.data, positions.size());

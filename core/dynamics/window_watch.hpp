@@ -18,6 +18,8 @@ class WindowWatch {
 
   /// Call at the first step of each window.
   void observe(std::uint64_t step, Device& device, ConstBlock positions);
+  /// How many windows from `step` on it need not see.
+  [[nodiscard]] std::uint64_t windows_unwatched(std::uint64_t step) const;
 
  private:
   int window_;

@@ -13,18 +13,20 @@ void NearTerm::start(const Request& request) {
 }
 
 void NearTerm::apply(const Request& group) {
-  if (!group.forces.empty()) multiply(group.forces, group.force_scale);
+  if (!group.noise) {
+    multiply(group.forces, group.force_scale);
+    return finish_group(true, {}, group.result);
+  }
+  group.forces.empty() ? draw(*group.noise, group.result) : multiply_and_draw(group);
+  if (finish_unattended(group)) return;
 
+  const auto by_column = root_.solve(*this);
+  products_ = root_.steps();
   std::vector<std::vector<double>> weights;
-  if (group.noise) {
-    draw(*group.noise, group.result);
-    const auto by_column = root_.solve(*this);
-    products_ = root_.steps();
-    for (int column = 0; column < group.result.columns; ++column) {
-      for (std::size_t j = 0; j < by_column[column].size(); ++j) {
-        if (j == weights.size()) weights.emplace_back(group.result.columns);
-        weights[j][column] = group.noise_scale * by_column[column][j];
-      }
+  for (int column = 0; column < group.result.columns; ++column) {
+    for (std::size_t j = 0; j < by_column[column].size(); ++j) {
+      if (j == weights.size()) weights.emplace_back(group.result.columns);
+      weights[j][column] = group.noise_scale * by_column[column][j];
     }
   }
   finish_group(!group.forces.empty(), weights, group.result);

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <numbers>
 #include <vector>
 
 #include "core/ewald/term.hpp"
 #include "core/krylov/lanczos.hpp"
 
 namespace perrin {
-
-/// A row's pairs at this number density, the particle itself included. Lengths are in radii.
-inline double mean_row(double cutoff, double density) {
-  return 1 + density * 4 / 3 * std::numbers::pi * cutoff * cutoff * cutoff;
-}
 
 /// What decides a near term's memory, besides its plan.
 struct NearLoad {
@@ -29,8 +23,7 @@ class NearTerm : public EwaldTerm, protected KrylovSpace {
 
   void start(const Request& request) final;
 
-  /// The products that the last noise took.
-  [[nodiscard]] int lanczos_steps() const { return products_; }
+  [[nodiscard]] int lanczos_steps() const final { return products_; }
 
  protected:
   /// Prepares for the next group, and returns how many of the `remaining` columns it takes.
@@ -42,6 +35,14 @@ class NearTerm : public EwaldTerm, protected KrylovSpace {
   virtual void multiply(ConstBlock forces, double scale) = 0;
   /// Fills q_0 with normal numbers, by particle id. It may overwrite the group's `result`.
   virtual void draw(const NormalSource& source, Block result) = 0;
+  /// Both, for a device that can do better than one after the other.
+  virtual void multiply_and_draw(const Request& group) {
+    multiply(group.forces, group.force_scale);
+    draw(group.noise.value(), group.result);
+  }
+  /// While its device records, a term cannot wait for Lanczos' sums. It then does the rest of the
+  /// group on the device, and returns true.
+  virtual bool finish_unattended(const Request& /*group*/) { return false; }
   /// result = drift, if `with_drift`, + Sum_j weights[j][column] q_j
   virtual void finish_group(bool with_drift, const std::vector<std::vector<double>>& weights,
                             Block result) = 0;

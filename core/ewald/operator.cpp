@@ -3,15 +3,39 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/ewald/remote_term.hpp"
+
 namespace perrin {
+namespace {
+
+std::unique_ptr<EwaldTerm> wave_term_on(const Halves& halves, const TermSpec& spec) {
+  if (halves.helper_count == 0) return halves.wave->make_wave_term(spec);
+  std::vector<std::unique_ptr<EwaldTerm>> terms;
+  terms.push_back(halves.wave->make_wave_term(spec));
+  for (Device* helper : std::span(halves.helpers).first(halves.helper_count)) {
+    terms.push_back(make_remote_term(helper->make_wave_term(spec), *helper, *halves.wave));
+  }
+  return make_shared_wave_term(std::move(terms));
+}
+
+}  // namespace
 
 EwaldOperator::EwaldOperator(Halves halves, const TermSpec& spec)
     : device_(*halves.wave),
       split_(halves.split()),
-      wave_(halves.wave->make_wave_term(spec)),
+      wave_(wave_term_on(halves, spec)),
       near_(halves.near->make_near_term(spec, device_)),
       columns_at_once_(spec.columns_at_once),
       near_result_(device_.memory()) {}
+
+const PairList* EwaldOperator::lend_pairs(ConstBlock positions) {
+  if (near_->pair_list() == nullptr) return nullptr;
+  wave_->set_positions(positions);
+  near_->set_positions(positions);
+  near_->wait();
+  lent_at_ = positions.data;
+  return near_->pair_list();
+}
 
 void EwaldOperator::apply(const Request& request) {
   for (int first = 0; first < request.result.columns; first += columns_at_once_) {
@@ -22,13 +46,15 @@ void EwaldOperator::apply(const Request& request) {
 void EwaldOperator::apply_at_once(const Request& request) {
   Request near_request = request;
   near_request.result = as_block(near_result_, request.result.particles, request.result.columns);
-  const ConstBlock positions = std::exchange(new_positions_, {});
+  ConstBlock positions = std::exchange(new_positions_, {});
+  if (std::exchange(lent_at_, nullptr) == positions.data) positions = {};
 
   // The wave half goes first: it never blocks a GPU's caller, and the near half may.
   if (split_) near_->clock().start();
   if (!positions.empty()) wave_->set_positions(positions);
   wave_->start(request);
   if (split_) near_->clock().finished(Stage::kTransfer);  // queueing it is the CPU's time
+  if (in_turn_) wave_->wait();
   if (!positions.empty()) near_->set_positions(positions);
   near_->start(near_request);
 
@@ -42,6 +68,7 @@ OperatorTimes EwaldOperator::timed_apply(const Request& request) {
     near_->clock().enable(on);
     wave_->clock().enable(on);
   };
+  if (std::exchange(lent_at_, nullptr) != nullptr) wave_->wait();  // the search must be timed too
   device_.synchronize();
   enable_clocks(true);
   Stopwatch wall;
@@ -52,6 +79,13 @@ OperatorTimes EwaldOperator::timed_apply(const Request& request) {
   times.stages += near_->clock().take();
   times.stages += wave_->clock().take();
   return times;
+}
+
+StageTimes EwaldOperator::stages_of(const Request& request) {
+  in_turn_ = true;
+  const StageTimes stages = timed_apply(request).stages;
+  in_turn_ = false;
+  return stages;
 }
 
 }  // namespace perrin

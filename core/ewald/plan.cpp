@@ -5,8 +5,9 @@
 namespace perrin {
 
 std::string describe(const EwaldPlan& plan) {
-  return fmt::format("cutoff {:.3g}, mesh {}x{}x{}, order {}{}", plan.cutoff, plan.mesh.x,
+  return fmt::format("cutoff {:.3g}, mesh {}x{}x{}, order {}{}{}", plan.cutoff, plan.mesh.x,
                      plan.mesh.y, plan.mesh.z, plan.order,
+                     plan.skin > 0 ? fmt::format(", skin {:.3g}", plan.skin) : "",
                      plan.interpolation == Interpolation::kStored ? ", stored weights" : "");
 }
 

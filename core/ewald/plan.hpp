@@ -23,6 +23,7 @@ struct EwaldPlan {
   Interpolation interpolation = Interpolation::kStored;
   Precision precision = Precision::kSingle;
   int columns_at_once = 16;  ///< of a block; fewer need less memory
+  double skin = 0;  ///< by which the list of pairs outreaches the cutoff, so that it can be reused
 
   bool operator==(const EwaldPlan&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/device/block.hpp"
+#include "core/device/pair_list.hpp"
 #include "core/device/stage_clock.hpp"
 #include "core/ewald/plan.hpp"
 #include "core/math/box.hpp"
@@ -24,6 +25,7 @@ struct TermSpec {
   Precision precision;
   int columns_at_once;
   double noise_tolerance;  ///< on the covariance that Lanczos gives
+  double skin;
 
   static TermSpec of(const Box& box, double radius, int particles, const EwaldPlan& plan,
                      double noise_tolerance) {
@@ -37,7 +39,8 @@ struct TermSpec {
             plan.interpolation,
             plan.precision,
             plan.columns_at_once,
-            noise_tolerance};
+            noise_tolerance,
+            plan.skin / radius};
   }
 };
 
@@ -73,10 +76,16 @@ class EwaldTerm {
   virtual void wait() = 0;
 
   virtual StageClock& clock() = 0;
+  /// The products that the last noise took.
+  [[nodiscard]] virtual int lanczos_steps() const { return 0; }
+  /// The pairs that `set_positions` finds, if forces can use them.
+  [[nodiscard]] virtual const PairList* pair_list() const { return nullptr; }
+  /// Whether the last request could be repeated with nothing but work queued on this device.
+  [[nodiscard]] virtual bool can_be_recorded() const { return true; }
 };
 
-template <class Base, template <class Real> class Term, class... Arguments>
-std::unique_ptr<Base> make_in_precision(const TermSpec& spec, Arguments&... arguments) {
+template <template <class Real> class Term, class... Arguments>
+std::unique_ptr<EwaldTerm> make_in_precision(const TermSpec& spec, Arguments&... arguments) {
   if (spec.precision == Precision::kSingle)
     return std::make_unique<Term<float>>(spec, arguments...);
   return std::make_unique<Term<double>>(spec, arguments...);

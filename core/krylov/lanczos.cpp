@@ -2,72 +2,33 @@
 
 #include <fmt/core.h>
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
 
 #include "core/krylov/lanczos_update.hpp"
+#include "core/krylov/root_weights.hpp"
 
 namespace perrin {
 namespace {
 
-/// sqrt(T) e_1 for a tridiagonal T. Ritz values within `slack` of zero count as zero: coincident
-/// particles make the matrix singular, and its own error then decides their sign.
-Eigen::VectorXd root_column(const Eigen::VectorXd& diagonal, const Eigen::VectorXd& off_diagonal,
-                            double slack) {
-  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> ritz;
-  ritz.computeFromTridiagonal(diagonal, off_diagonal);
-  if (ritz.eigenvalues()[0] < -slack) {
-    throw NotPositive(fmt::format("the near half of the mobility has a negative eigenvalue, {:.2g}",
-                                  ritz.eigenvalues()[0]));
-  }
-  const auto& vectors = ritz.eigenvectors();
-  const Eigen::VectorXd roots = ritz.eigenvalues().cwiseMax(0).cwiseSqrt();
-  return vectors * roots.cwiseProduct(vectors.row(0).transpose());
-}
-
 /// The weights after `steps` products, if they are accurate enough.
-///
-/// Those products also give q_steps, though not its diagonal entry. Repeating the last pivot of
-/// T = L D L^T guesses that entry and keeps T positive. The result is nearly a step better, and its
-/// distance from the plain one estimates the plain one's error, and so overestimates its own.
 std::optional<std::vector<double>> weights_after(const LanczosSums& sums, int steps,
                                                  double tolerance) {
-  if (sums.norm[0] == 0) return std::vector<double>{0};
-  Eigen::VectorXd alpha(steps + 1);
-  Eigen::VectorXd beta(steps);
-  double pivot = 0;
-  for (int j = 0; j < steps; ++j) {
-    alpha[j] = sums.rayleigh[j] / sums.norm[j];
-    beta[j] = std::sqrt(sums.norm[j + 1]);
-    pivot = alpha[j] - (j > 0 ? sums.norm[j] / pivot : 0);
+  std::vector<double> scratch(root_scratch_size(steps));
+  std::vector<double> weights(steps + 1);
+  const auto [verdict, least] = root_weights(sums.norm.data(), sums.rayleigh.data(), steps,
+                                             tolerance, scratch.data(), weights.data());
+  if (verdict == RootVerdict::kNegative) {
+    throw NotPositive(
+        fmt::format("the near half of the mobility has a negative eigenvalue, {:.2g}", least));
   }
-  if (!alpha.head(steps).allFinite() || !beta.allFinite()) {
+  if (verdict == RootVerdict::kNotFinite) {
     throw std::runtime_error("the Brownian displacements are not finite");
   }
-
-  Eigen::VectorXd root = Eigen::VectorXd::Zero(steps + 1);
-  root.head(steps) = root_column(alpha.head(steps), beta.head(steps - 1), tolerance);
-  const bool exhausted = beta[steps - 1] < 0.01 * tolerance;
-  if (!exhausted) {
-    if (pivot <= 0) return std::nullopt;
-    alpha[steps] = pivot + sums.norm[steps] / pivot;
-    const Eigen::VectorXd better = root_column(alpha, beta, tolerance);
-    // An error e in a root of size sqrt(alpha) is an error 2 sqrt(alpha) e in the covariance.
-    const double size = std::sqrt(alpha.head(steps).maxCoeff());
-    // Where many steps are needed, each gains less, and the better root is less far ahead.
-    const double allowed = tolerance * std::min(1.0, 4.0 / steps);
-    if (2 * size * (better - root).norm() > allowed) return std::nullopt;
-    root = better;
-  }
-
-  std::vector<double> weights(exhausted ? steps : steps + 1);
-  for (int j = 0; j < std::ssize(weights); ++j) {
-    weights[j] = root[j] * std::sqrt(sums.norm[0] / sums.norm[j]);
-  }
-  return weights;
+  return verdict == RootVerdict::kAccurate ? std::optional(std::move(weights)) : std::nullopt;
 }
 
 /// Sum_j weights[j] P_j, where q_j = P_j(A) q_0.

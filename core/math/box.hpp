@@ -4,6 +4,13 @@
 
 namespace perrin {
 
+/// `d` less the whole lattice vectors that leave each of its fractions within a half.
+PERRIN_PORTABLE Vec3d nearest_image(const Basis<double>& lattice, const Basis<double>& to_fraction,
+                                    Vec3d d) {
+  const Vec3d s = to_fraction.project(d);
+  return d - lattice.combine({std::rint(s.x), std::rint(s.y), std::rint(s.z)});
+}
+
 /// A periodic cell, given by any three independent lattice vectors.
 class Box {
  public:
@@ -22,6 +29,9 @@ class Box {
 
   [[nodiscard]] Vec3d fractional(Vec3d position) const { return reciprocal_.project(position); }
   [[nodiscard]] Vec3d cartesian(Vec3d fraction) const { return vectors_.combine(fraction); }
+  [[nodiscard]] Vec3d nearest_image(Vec3d d) const {
+    return perrin::nearest_image(vectors_, reciprocal_, d);
+  }
 
   /// The same lattice, spanned by its shortest vectors.
   [[nodiscard]] Box reduced() const;

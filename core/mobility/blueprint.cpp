@@ -29,7 +29,7 @@ double least_ms(const Planner& planner) {
   const int uses = planner.workload().duty.uses_per_search;
   double least = HUGE_VAL;
   for (const Option& option : planner.menu().options) {
-    least = std::min(least, uses * option.predicted.wall_ms + option.predicted.setup_ms);
+    least = std::min(least, uses * cost_of_use(option.predicted, uses));
   }
   return least;
 }
@@ -43,7 +43,7 @@ std::string in_mebibytes(double bytes) {
       job.compute.memory_bytes && room >= static_cast<double>(*job.compute.memory_bytes);
   if (std::isinf(missing)) {
     throw SettingError("compute.placement",
-                       "the near half does not fit in the host's memory; use fewer particles");
+                       "the near half does not fit in its device's memory; use fewer particles");
   }
   throw SettingError(
       "compute.memory",
@@ -58,8 +58,18 @@ std::string in_mebibytes(double bytes) {
 }  // namespace
 
 Halves halves_of(const Machine& machine, Placement placement) {
-  return {placement == Placement::kGpu ? machine.accelerator.get() : machine.host.get(),
-          placement == Placement::kCpu ? machine.host.get() : machine.accelerator.get()};
+  Halves halves{machine.host.get(), machine.host.get()};
+  if (placement == Placement::kCpu) return halves;
+  halves.wave = machine.accelerator.get();
+  std::span further(machine.further_accelerators);
+  if (placement == Placement::kGpu) {
+    halves.near = further.empty() ? halves.wave : further.front().get();
+    halves.near_name = "near half's GPU";
+    halves.wave_name = "wave half's GPU";
+    further = further.subspan(further.empty() ? 0 : 1);
+  }
+  for (const auto& helper : further) halves.helpers.at(halves.helper_count++) = helper.get();
+  return halves;
 }
 
 Blueprint::Blueprint(const Machine& on_machine, Placement in_placement, const Job& for_job,
@@ -83,9 +93,11 @@ Blueprint::Blueprint(const Machine& on_machine, Placement in_placement, const Jo
 void Blueprint::make_planners(const Crowding& crowding) {
   const ComputeSettings& compute = job.compute;
   const auto planner = [&](Duty duty, const PlanPins& pins) {
-    return Planner(halves,
+    Halves needed = halves;
+    needed.helper_count = std::min(halves.helper_count, duty.columns() - 1);
+    return Planner(needed,
                    {job.suspension.box, job.suspension.radius, job.particles, crowding,
-                    job.hydrodynamics.tolerance, duty},
+                    job.hydrodynamics.tolerance, duty, job.motion},
                    pins, compute.precision, *machine.rates);
   };
   const bool by_lanczos = job.hydrodynamics.sampler == Sampler::kLanczos;

@@ -32,6 +32,11 @@ Engine::Engine(Blueprint blueprint, std::shared_ptr<const ErrorProbe> probe, Not
 void Engine::start_phases(double spent_ms) {
   const int phases = blueprint_.product && blueprint_.block ? 2 : 1;
   const double budget_ms = frozen_ ? 0 : tuning_budget_ms(blueprint_) / phases;
+  // FFTW's times follow the model well enough.
+  if (blueprint_.placement != Placement::kCpu) {
+    if (blueprint_.product) blueprint_.product->time_transforms(budget_ms);
+    if (blueprint_.block) blueprint_.block->time_transforms(budget_ms);
+  }
   blueprint_.halves.near->memory().reset_peak();
   device().memory().reset_peak();
 
@@ -58,6 +63,21 @@ void Engine::set_positions(ConstBlock positions, ConstBlock forces) {
   positions_ = positions;
   const double share_ms = window_ms / (product_ && block_ ? 2 : 1);
   for_each_phase(*this, [&](Phase& phase) { phase.set_positions(positions, share_ms); });
+}
+
+const PairList* Engine::lend_pairs(ConstBlock positions) {
+  return product_ ? product_->lend_pairs(positions) : nullptr;
+}
+
+std::uint64_t Engine::routine_windows() const {
+  bool routine = !whole_root_;
+  for_each_phase(*this, [&](const Phase& phase) { routine = routine && phase.is_routine(); });
+  if (!routine) return 0;
+  return (frozen_ ? UINT64_MAX : surveys_.steps_left(steps_)) / blueprint_.job.hydrodynamics.window;
+}
+
+void Engine::set_positions_routinely(ConstBlock positions) {
+  for_each_phase(*this, [&](Phase& phase) { phase.set_positions_routinely(positions); });
 }
 
 void Engine::inspect(ConstBlock positions, ConstBlock forces) {

@@ -14,6 +14,11 @@ class InspectionSchedule {
     return step >= milestone_ || (step >= last_step_ + kLeastGap && now_ms >= affordable_ms_);
   }
 
+  /// The steps that may pass before a check is due, however cheap it is.
+  [[nodiscard]] std::uint64_t steps_left(std::uint64_t step) const {
+    return step < milestone_ ? milestone_ - step : 0;
+  }
+
   void done(std::uint64_t step, double now_ms, double cost_ms) {
     while (milestone_ <= step) milestone_ *= growth_;
     last_step_ = step;

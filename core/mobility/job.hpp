@@ -22,6 +22,7 @@ struct Job {
   bool together = false;     ///< one request asks for both
   double windows = 1;        ///< how many are expected; a short job tunes less
   double callers_bytes = 0;  ///< that the caller will keep on the device, inside the memory cap
+  double motion = 0;         ///< in radii, by diffusion along an axis in a window; 0 if unknown
 };
 
 inline Crowding crowding_of(const Job& job, std::span<const Vec3d> positions) {

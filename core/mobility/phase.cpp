@@ -12,6 +12,7 @@ namespace {
 // Timing makes a GPU wait, so a settled plan is timed only when one of these has passed.
 constexpr int kWindowsBetweenTimings = 8;
 constexpr double kMsBetweenTimings = 20;
+constexpr double kMostInAMean = 6;  // windows; searches that are rarer cost little
 constexpr double kClearlyMoreCrowded = 1.3;
 constexpr double kWellBalanced = 0.9;  // the quicker device's time over the other's
 
@@ -43,6 +44,7 @@ void Phase::install(const EwaldPlan& plan) {
   if (operator_ && plan == plan_) return;
   operator_.reset();  // two at once might not fit
   latest_.reset();
+  collected_.clear();
   plan_ = plan;
   auto made =
       std::make_unique<EwaldOperator>(planner_.halves(), term_spec(planner_.workload(), plan));
@@ -88,8 +90,26 @@ void Phase::set_positions(ConstBlock positions, double run_ms) {
   uses_ = 0;
   untimed_ms_ += run_ms;
   timing_ = ++untimed_windows_ >= kWindowsBetweenTimings || untimed_ms_ >= kMsBetweenTimings ||
-            tuning() || !balancer_->typical();
+            tuning() || !balancer_->typical() || owes_timing_;
+  // The first window after a replay is slow to queue, so the second is timed.
+  owes_timing_ = std::exchange(after_routine_, false);
+  if (owes_timing_) timing_ = false;
   if (timing_) untimed_ms_ = untimed_windows_ = 0;
+}
+
+const PairList* Phase::lend_pairs(ConstBlock positions) {
+  return tuning() ? nullptr : operator_->lend_pairs(positions);
+}
+
+bool Phase::is_routine() const {
+  return !tuning() && (stuck_ || menu_.plans[balancer_->current()] == plan_) &&
+         balancer_->typical() && !owes_timing_ && operator_->can_be_recorded();
+}
+
+void Phase::set_positions_routinely(ConstBlock positions) {
+  operator_->set_positions(positions);
+  timing_ = false;
+  after_routine_ = true;
 }
 
 void Phase::apply(const Request& request) {
@@ -118,11 +138,26 @@ void Phase::use(const Request& request) {
 
   const OperatorTimes times = operator_->timed_apply(request);
   if (number == 0) first_use_ = times;
-  if (number > 0 || !shares_search) observe(phase_times(first_use_, times));
+  if (number > 0 || !shares_search) collect(phase_times(first_use_, times));
+}
+
+/// With a skin only some windows search, so a timing is the mean over a list's life.
+void Phase::collect(const PhaseTimes& times) {
+  latest_ = times;
+  collected_.push_back(times);
+  const auto count = static_cast<double>(collected_.size());
+  if (count < std::min(kMostInAMean, std::round(list_lifetime(planner_.workload(), plan_)))) return;
+  PhaseTimes mean;
+  for (const PhaseTimes& each : std::exchange(collected_, {})) {
+    for (const auto part : {&PhaseTimes::near_ms, &PhaseTimes::wave_ms, &PhaseTimes::wall_ms,
+                            &PhaseTimes::setup_ms}) {
+      mean.*part += each.*part / count;
+    }
+  }
+  observe(mean);
 }
 
 void Phase::observe(const PhaseTimes& times) {
-  latest_ = times;
   const auto verdict = balancer_->observe(times);
   if (!verdict) return;
   trials_.push_back({plan_, verdict->times});
@@ -136,29 +171,33 @@ void Phase::observe(const PhaseTimes& times) {
 }
 
 void Phase::explain_any_gap(const PhaseTimes& best) const {
+  const Halves halves = planner_.halves();
   const auto card_waits = [](const PhaseTimes& t) { return t.wave_ms < kWellBalanced * t.near_ms; };
   const auto shortest = std::find_if(trials_.rbegin(), trials_.rend(), [&](const auto& trial) {
     return planner_.has_shortest_cutoff(trial.plan);
   });
   if (card_waits(best) && shortest != trials_.rend() && card_waits(shortest->times)) {
     notify_(
-        fmt::format("{}: the devices cannot finish together, since the CPU takes {:.2g} times "
-                    "as long as the GPU at the shortest safe cutoff",
-                    name_, shortest->times.near_ms / shortest->times.wave_ms));
+        fmt::format("{}: the devices cannot finish together, since the {} takes {:.2g} times "
+                    "as long as the {} at the shortest safe cutoff",
+                    name_, halves.near_name, shortest->times.near_ms / shortest->times.wave_ms,
+                    halves.wave_name));
   } else if (card_waits(best) || best.near_ms < kWellBalanced * best.wave_ms) {
     notify_(fmt::format(
         "{}: the {} waits for {:.0f}% of the time, but no plan that was tried is "
         "clearly faster",
-        name_, card_waits(best) ? "GPU" : "CPU",
+        name_, card_waits(best) ? halves.wave_name : halves.near_name,
         100 * std::abs(best.near_ms - best.wave_ms) / std::max(best.near_ms, best.wave_ms)));
   }
 }
 
 void Phase::announce(const std::string& what, const EwaldPlan& plan,
                      const PhaseTimes& times) const {
-  if (!planner_.halves().split()) return;
-  notify_(fmt::format("{}: {} {}: CPU {:.3g} ms, GPU {:.3g} ms, wall {:.3g} ms", name_, what,
-                      describe(plan), times.near_ms, times.wave_ms, times.wall_ms));
+  const Halves halves = planner_.halves();
+  if (!halves.split()) return;
+  notify_(fmt::format("{}: {} {}: {} {:.3g} ms, {} {:.3g} ms, wall {:.3g} ms", name_, what,
+                      describe(plan), halves.near_name, times.near_ms, halves.wave_name,
+                      times.wave_ms, times.wall_ms));
 }
 
 bool Phase::is_unlike(const Crowding& crowding) const {

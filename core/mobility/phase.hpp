@@ -24,7 +24,13 @@ class Phase {
 
   /// Begins a window. `run_ms` is this phase's share of the time since the last one.
   void set_positions(ConstBlock positions, double run_ms);
+  /// Null while plans are on trial, since their timings must hold their searches.
+  const PairList* lend_pairs(ConstBlock positions);
   void apply(const Request& request);
+
+  /// Whether windows like the last could be recorded: the plan is settled, in place and timed.
+  [[nodiscard]] bool is_routine() const;
+  void set_positions_routinely(ConstBlock positions);
 
   [[nodiscard]] bool is_unlike(const Crowding& crowding) const;
   /// Measures the plan again, and replaces it if it misses or was made for another structure.
@@ -47,6 +53,7 @@ class Phase {
   void follow_balancer();
   void follow_or_carry_on(bool with_new_menu);
   void use(const Request& request);
+  void collect(const PhaseTimes& times);
   void observe(const PhaseTimes& times);
   void explain_any_gap(const PhaseTimes& best) const;
   void announce(const std::string& what, const EwaldPlan& plan, const PhaseTimes& times) const;
@@ -71,6 +78,9 @@ class Phase {
   double untimed_ms_ = 0;
   int uses_ = 0;  ///< in this window
   bool timing_ = false;
+  bool after_routine_ = false;
+  bool owes_timing_ = false;
+  std::vector<PhaseTimes> collected_;  ///< for the balancer's next timing
   OperatorTimes first_use_;
   std::optional<PhaseTimes> latest_;
   std::vector<PlanTrial> trials_;

@@ -19,6 +19,11 @@ struct PhaseTimes {
   double setup_ms = 0;
 };
 
+/// The time of one use, with its share of the setup.
+inline double cost_of_use(const PhaseTimes& times, int uses_per_setup) {
+  return times.wall_ms + times.setup_ms / uses_per_setup;
+}
+
 struct PlanTrial {
   EwaldPlan plan;
   PhaseTimes times;

@@ -63,7 +63,7 @@ class Scanner {
 
  private:
   [[nodiscard]] double cost(const PhaseTimes& times) const {
-    return times.wall_ms + times.setup_ms / duty_.uses_per_search;
+    return cost_of_use(times, duty_.uses_per_search);
   }
 
   ScanPoint measure(int option) {
@@ -80,7 +80,11 @@ class Scanner {
       spent += repeats.back().first.wall_ms + repeats.back().first.setup_ms;
     }
     std::ranges::sort(repeats, {}, [&](const auto& repeat) { return cost(repeat.first); });
-    const auto& [times, stages] = repeats[repeats.size() / 2];
+    auto [times, stages] = repeats[repeats.size() / 2];
+    if (!planner_.halves().split()) {
+      mobility.set_positions({positions_.data(), request_.result.particles, 1});
+      stages = mobility.stages_of(request_);
+    }
     return {plan,
             times,
             stages,

@@ -12,8 +12,9 @@
 namespace perrin {
 
 /// Where a contract test runs. With kTwoCpus a second CPU device stands in for the card, so that
-/// the two-device schedule is tested where there is none.
-enum class Stand { kCpu, kTwoCpus, kHybrid, kGpu };
+/// the two-device schedule is tested where there is none. kThreeGpus names one card three
+/// times.
+enum class Stand { kCpu, kTwoCpus, kHybrid, kGpu, kThreeGpus };
 
 /// One CPU device, or two, with made-up rates, so that plans do not depend on any clock.
 Machine synthetic_machine(bool second_device = false);
@@ -39,9 +40,10 @@ class OnEveryStand : public testing::TestWithParam<Stand> {
 
 std::string stand_name(const testing::TestParamInfo<Stand>& info);
 
-#define PERRIN_ON_EVERY_STAND(Suite)                                                       \
-  INSTANTIATE_TEST_SUITE_P(                                                                \
-      , Suite, testing::Values(Stand::kCpu, Stand::kTwoCpus, Stand::kHybrid, Stand::kGpu), \
-      stand_name)
+#define PERRIN_ON_EVERY_STAND(Suite)                                                     \
+  INSTANTIATE_TEST_SUITE_P(, Suite,                                                      \
+                           testing::Values(Stand::kCpu, Stand::kTwoCpus, Stand::kHybrid, \
+                                           Stand::kGpu, Stand::kThreeGpus),              \
+                           stand_name)
 
 }  // namespace perrin

@@ -30,7 +30,7 @@ compute:
   placement: hybrid
   precision: double
   threads: 4
-  gpus: [1]
+  gpus: [1, 0, 1]
   memory: 1.5 GiB
   ewald:
     order: 6
@@ -111,7 +111,7 @@ TEST_F(ConfigTest, ReadsEveryKeyAndWritesItBack) {
     EXPECT_EQ(settings.compute.placement, Placement::kHybrid);
     EXPECT_EQ(settings.compute.precision, Precision::kDouble);
     EXPECT_EQ(settings.compute.threads, 4);
-    EXPECT_EQ(settings.compute.gpus, std::vector<int>{1});
+    EXPECT_EQ(settings.compute.gpus, (std::vector{1, 0, 1}));
     EXPECT_EQ(settings.compute.memory_bytes, std::size_t{1536} << 20);
     EXPECT_TRUE(settings.compute.product_pins == (PlanPins{5, 9.5, Vec3i{48, 48, 48}, 6, {}}));
     EXPECT_TRUE(settings.compute.block_pins ==
@@ -207,6 +207,7 @@ TEST_F(ConfigTest, RefusesBadValuesAtTheirOverride) {
       {"compute.memory=8", "such as 8 GiB"},
       {"compute.memory=-1 GB", "such as 8 GiB"},
       {"compute.gpus=[]", "compute.placement"},
+      {"compute.gpus=[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0]", "16 GPUs at most"},
       {"compute.ewald.block.order=5", "4, 6, 8 or auto"},
       {"compute.ewald.block.oder=4", "did you mean 'order'?"},
       {"box=null", "box: missing"},
@@ -239,8 +240,7 @@ TEST_F(ConfigTest, RefusesWhatThisVersionCannotDo) {
   for (const char* assignment :
        {"flow.shear_rate=1", "electrostatics.tolerance=1e-3", "box=open",
         "particles.types.colloid.charge=1", "particles.length_unit=nm", "fluid.temperature=298 K",
-        "output.checkpoint.every=1", "compute.reproducible=true", "compute.gpus=[0, 1]",
-        "run.dt=10 ps"}) {
+        "output.checkpoint.every=1", "compute.reproducible=true", "run.dt=10 ps"}) {
     EXPECT_TRUE(mentions(refusal_of(kMinimal, {assignment}),
                          {assignment, "not supported in this version"}));
   }

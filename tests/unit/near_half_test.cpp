@@ -52,7 +52,7 @@ class NearHalf {
 
   int particles_;
   std::shared_ptr<Device> device_ = cpu::make_device();
-  std::unique_ptr<NearTerm> term_;
+  std::unique_ptr<EwaldTerm> term_;
 };
 
 double rms_difference(const Vectors& a, const Vectors& b) {

@@ -1,11 +1,12 @@
 #include <gtest/gtest.h>
 
-#include <Eigen/Core>
+#include <Eigen/Eigenvalues>
 #include <array>
 #include <cmath>
 
 #include "core/krylov/lanczos.hpp"
 #include "core/krylov/lanczos_update.hpp"
+#include "core/krylov/tridiagonal_root.hpp"
 #include "core/math/spline.hpp"
 
 namespace perrin {
@@ -31,6 +32,23 @@ TEST(Spline, WeightsAreTheCardinalSpline) {
         EXPECT_NEAR(weights[k], cardinal_spline(order, t + order - 1 - k), 1e-12) << order;
       }
     }
+  }
+}
+
+TEST(TridiagonalRoot, MatchesADenseEigensolver) {
+  for (const int n : {1, 2, 3, 15, 120}) {
+    const Eigen::VectorXd diagonal = 2.5 + Eigen::ArrayXd::Random(n).round() / 2;  // with repeats
+    Eigen::VectorXd off_diagonal = Eigen::VectorXd::Random(n - 1);
+    if (n > 10) off_diagonal.segment(5, 2) << 0, 1e-14;
+    Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> dense;
+    dense.computeFromTridiagonal(diagonal, off_diagonal);
+
+    std::vector<double> scratch(TridiagonalRoot::scratch_size(n));
+    const TridiagonalRoot root(n, diagonal.data(), off_diagonal.data(), scratch.data());
+    Eigen::VectorXd column(n);
+    root.first_column(column.data());
+    EXPECT_NEAR(root.least_eigenvalue(), dense.eigenvalues()[0], 1e-13) << n;
+    EXPECT_LT((column - dense.operatorSqrt().col(0)).norm(), 1e-13) << n;
   }
 }
 

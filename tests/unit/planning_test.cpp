@@ -7,6 +7,7 @@
 #include "core/kernels/rpy_window.hpp"
 #include "core/mobility/blueprint.hpp"
 #include "core/mobility/inspection_schedule.hpp"
+#include "tests/support/forwarding_device.hpp"
 #include "tests/support/input_files.hpp"
 #include "tests/support/machines.hpp"
 #include "tests/support/suspensions.hpp"
@@ -93,6 +94,47 @@ TEST_F(Planning, LessMemoryTakesAwayStoredWeightsFineMeshesAndWideBlocks) {
     EXPECT_EQ(plan.columns_at_once, 1);
     EXPECT_LE(predicted_bytes(planner.halves(), planner.workload(), plan).with_mesh, room);
   }
+}
+
+TEST_F(Planning, ASkinIsOfferedWhereListsAreReusedAndParticlesMoveLittle) {
+  struct Reuser final : ForwardingDevice {
+    using ForwardingDevice::ForwardingDevice;
+    [[nodiscard]] bool reuses_lists() const override { return true; }
+  };
+  const auto skins = [&](double motion) {
+    Workload workload = suspension();
+    workload.motion = motion;
+    std::vector<double> found;
+    for (const EwaldPlan& plan : planner_of(workload, {5, {}, {}, 6, {}}).menu().plans) {
+      found.push_back(plan.skin);
+    }
+    return found;
+  };
+  EXPECT_EQ(skins(0.001), (std::vector{0.0, 0.0}));
+  machine.host = std::make_shared<Reuser>(machine.host);
+  EXPECT_EQ(skins(0.001), (std::vector{0.2, 0.2, 0.0}));
+  EXPECT_GT(skins(0.02).front(), 0.2);
+  EXPECT_EQ(skins(0.3), (std::vector{0.0, 0.0}));
+  EXPECT_EQ(skins(0), (std::vector{0.0, 0.0}));
+}
+
+TEST(Calibration, TimesAMeshOnceAndUsesThatForItAlone) {
+  const auto device = synthetic_machine().host;
+  RateBook book;
+  StageTable general{};
+  const auto fft = static_cast<std::size_t>(Stage::kFft);
+  general[fft] = {0, 1e-7, 0, 0};
+  const auto rates = [&](Vec3i mesh, Precision precision) {
+    return book.for_mesh(general, device->name(), mesh, precision);
+  };
+  book.time_transforms(*device, {14, 14, 14}, Precision::kSingle);
+  const StageTable timed = rates({14, 14, 14}, Precision::kSingle);
+  EXPECT_GT(timed[fft][0], 0);
+  EXPECT_EQ(timed[fft][1], 0);
+  EXPECT_EQ(rates({14, 14, 16}, Precision::kSingle), general);
+  EXPECT_EQ(rates({14, 14, 14}, Precision::kDouble), general);
+  book.time_transforms(*device, {14, 14, 14}, Precision::kSingle);
+  EXPECT_EQ(rates({14, 14, 14}, Precision::kSingle), timed);
 }
 
 TEST(Calibration, RecoversRatesAndKeepsThemFromBeingNegative) {

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "app/analysis/single_sphere.hpp"
-#include "core/device/device.hpp"
 #include "core/kernels/rpy_pair.hpp"
 #include "cpu/device.hpp"
+#include "tests/support/forwarding_device.hpp"
 #include "tests/support/machines.hpp"
 
 namespace perrin {
@@ -79,58 +79,21 @@ class FaultyTerm final : public EwaldTerm {
   Buffer<Vec3d> scratch_;
 };
 
-class FaultyDevice final : public Device {
+class FaultyDevice final : public ForwardingDevice {
  public:
-  FaultyDevice(std::shared_ptr<Device> real, Fault fault) : real_(std::move(real)), fault_(fault) {}
+  FaultyDevice(std::shared_ptr<Device> sound, Fault fault)
+      : ForwardingDevice(std::move(sound)), fault_(fault) {}
 
   std::unique_ptr<EwaldTerm> make_wave_term(const TermSpec& spec) override {
-    return std::make_unique<FaultyTerm>(*real_, spec, fault_);
+    return std::make_unique<FaultyTerm>(real(), spec, fault_);
   }
   void displace_freely(const FreeMotion& motion, Block displacement) override {
     FreeMotion changed = motion;
     if (fault_ == Fault::kHalfTheVariance) changed.kT /= 2;
-    real_->displace_freely(changed, displacement);
-  }
-
-  [[nodiscard]] std::string name() const override { return real_->name(); }
-  Memory& memory() override { return real_->memory(); }
-  Memory& staging() override { return real_->staging(); }
-  void copy(void* to, const void* from, std::size_t bytes) override {
-    real_->copy(to, from, bytes);
-  }
-  void synchronize() override { real_->synchronize(); }
-  void add(Block sum, ConstBlock term) override { real_->add(sum, term); }
-  void fill_normal(const NormalSource& source, Block block) override {
-    real_->fill_normal(source, block);
-  }
-  std::vector<double> inner_products(ConstBlock a, ConstBlock b) override {
-    return real_->inner_products(a, b);
-  }
-  void mix(ConstBlock a, std::span<const double> weights, bool add, Block out) override {
-    real_->mix(a, weights, add, out);
-  }
-  void to_rows(ConstBlock block, double scale, const RowLayout& layout, void* rows) override {
-    real_->to_rows(block, scale, layout, rows);
-  }
-  void from_rows(const void* rows, const RowLayout& layout, Block block) override {
-    real_->from_rows(rows, layout, block);
-  }
-  void move(const Move& move) override { real_->move(move); }
-  std::unique_ptr<NearTerm> make_near_term(const TermSpec& spec, Device& /*owner*/) override {
-    return real_->make_near_term(spec, *real_);
-  }
-  std::unique_ptr<ForceField> make_force_field(const ForceLaw& law, int particles) override {
-    return real_->make_force_field(law, particles);
-  }
-  [[nodiscard]] double near_bytes(const TermSpec& spec, const NearLoad& load) const override {
-    return real_->near_bytes(spec, load);
-  }
-  [[nodiscard]] double wave_bytes(const TermSpec& spec) const override {
-    return real_->wave_bytes(spec);
+    real().displace_freely(changed, displacement);
   }
 
  private:
-  std::shared_ptr<Device> real_;
   Fault fault_;
 };
 
