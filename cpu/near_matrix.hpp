@@ -52,9 +52,11 @@ class NearMatrix {
     stale_ = true;
   }
 
-  /// Returns false if they have been found already.
-  bool find_pairs() {
-    if (!std::exchange(stale_, false)) return false;
+  /// Returns false if they have been found already. Either way it calls `use` on each chunk, which
+  /// is then in the cache if it is new.
+  template <class Use>
+  bool find_pairs(Use use) {
+    const bool stale = std::exchange(stale_, false);
     const SortedParticles<Real> sorted{spec_.particles,
                                        columns_,
                                        ruler_,
@@ -62,8 +64,14 @@ class NearMatrix {
                                        binning_.starts(),
                                        points_.data(),
                                        {axis(0), axis(1), axis(2)}};
-    parallel_for(chunks(), [&](int c) { search_(sorted, pair_, c * kRowsPerChunk, chunks_[c]); });
-    return true;
+    parallel_for(chunks(), [&](int c) {
+      if (stale) search_(sorted, pair_, c * kRowsPerChunk, chunks_[c]);
+      use(c);
+    });
+    return stale;
+  }
+  bool find_pairs() {
+    return stale_ && find_pairs([](int) {});
   }
 
   /// `in` is a whole vector, and `out` is the chunk's rows of another.

@@ -97,9 +97,37 @@ class StoredNearTerm final : public NearTerm {
     order_normals(source, result, start);
     find_pairs();
     if (width_ > 1) courier_.settle();
+    begin_recurrence(start);
+  }
+
+  void begin_recurrence(const Vector& start) {
     norms_ = {sum_over_chunks([&](int c) { return dot(start, start, c); })};
     rayleighs_.clear();
     clock_.finished(Stage::kNearVectors);
+  }
+
+  /// A large matrix is bound by memory. The drift and Lanczos' first product take each chunk as it
+  /// is found, which spares two passes over it.
+  void multiply_and_draw(const Request& group) override {
+    if (courier_.remote()) return NearTerm::multiply_and_draw(group);
+    const Vector& start = basis(0);
+    const Vector& next = basis(1);
+    const Vector& forces = basis(2);  // Lanczos needs it only later
+    fit(drift_);
+    send_for(group.forces, group.force_scale, forces);
+    order_normals(group.noise.value(), group.result, start);
+    begin_recurrence(start);
+    const bool searched = matrix_.find_pairs([&](int c) {
+      matrix_.multiply(c, width_, forces.data(), part(drift_, c));
+      partial_sums_[c] = rayleigh_after_product(start, next, c);
+    });
+    rayleighs_.push_back(total_of_chunks());
+    clock_.finished(searched ? Stage::kSearch : Stage::kNearProduct);
+  }
+
+  PerColumn<Real> rayleigh_after_product(const Vector& in, const Vector& out, int chunk) const {
+    matrix_.multiply(chunk, width_, in.data(), part(out, chunk));
+    return dot(in, out, chunk);
   }
 
   void draw_chunk(const NormalSource& source, int chunk, Real* out) const {
@@ -163,11 +191,12 @@ class StoredNearTerm final : public NearTerm {
   void extend(int j) override {
     const Vector& next = basis(j + 1);
     const Vector& current = basis_[j];
-    const ColumnSums rayleigh = rayleighs_.emplace_back(sum_over_chunks([&](int c) {
-      matrix_.multiply(c, width_, current.data(), part(next, c));
-      return dot(current, next, c);
-    }));
-    clock_.finished(Stage::kNearProduct);
+    if (std::ssize(rayleighs_) == j) {
+      rayleighs_.push_back(
+          sum_over_chunks([&](int c) { return rayleigh_after_product(current, next, c); }));
+      clock_.finished(Stage::kNearProduct);
+    }
+    const ColumnSums& rayleigh = rayleighs_[j];
 
     const auto factors = [&](double LanczosUpdate::* which) {
       return by_lane([&](int c) {
@@ -237,7 +266,11 @@ class StoredNearTerm final : public NearTerm {
   template <class Term>
   ColumnSums sum_over_chunks(Term term) {
     for_each_chunk([&](int c) { partial_sums_[c] = term(c); });
-    // In a fixed order, so that the number of threads changes nothing.
+    return total_of_chunks();
+  }
+
+  /// In a fixed order, so that the number of threads changes nothing.
+  [[nodiscard]] ColumnSums total_of_chunks() const {
     ColumnSums lanes{};
     for (const auto& partial : partial_sums_) {
       for (int lane = 0; lane < kWidestGroup; ++lane) lanes[lane] += partial[lane];

@@ -45,14 +45,19 @@ void check(cufftResult status) {
 
 std::string load_fft_library() { return library().failure; }
 
-Fft::Plan::Plan(int card) {
+Fft::Plan::Plan(int card) : card_(card) {
   gpu::check(cudaSetDevice(card));
   check(PERRIN_CUFFT(cufftCreate)(&handle_));
 }
-Fft::Plan::~Plan() { PERRIN_CUFFT(cufftDestroy)(handle_); }
+Fft::Plan::~Plan() {
+  const auto lock = exclude_captures();
+  cudaSetDevice(card_);
+  PERRIN_CUFFT(cufftDestroy)(handle_);
+}
 
 Fft::Fft(Context& context, Stream& stream, Vec3i mesh, Precision precision)
     : card_(context.card), workspace_(context.memory), forward_(card_), inverse_(card_) {
+  const auto lock = exclude_captures();
   const auto make = [&](const Plan& plan, cufftType type) {
     long long size[] = {mesh.x, mesh.y, mesh.z};
     std::size_t bytes = 0;

@@ -30,6 +30,7 @@ class Fft {
     operator cufftHandle() const { return handle_; }
 
    private:
+    int card_;
     cufftHandle handle_{};
   };
 

@@ -93,6 +93,8 @@ class ListedForceField final : public PairForceField {
       : PairForceField(context, law), list_(context, spec) {}
 
   void evaluate(ConstBlock positions, Block forces, double* energy) override {
+    // The energy is asked for between steps, while a recording may still be in use.
+    if (energy == nullptr) list_.make_room(stream_);
     list_.update(stream_, positions);
     sum_over(list_, positions, forces, energy);
   }

@@ -26,6 +26,7 @@ void* CardMemory::obtain(std::size_t bytes) {
 
 // cudaFree waits for the work that may still use the memory.
 void CardMemory::give_back(void* data) noexcept {
+  const auto lock = exclude_captures();
   cudaSetDevice(card_);
   cudaFree(data);
 }
@@ -55,6 +56,7 @@ void* PinnedMemory::obtain(std::size_t bytes) {
 }
 
 void PinnedMemory::give_back(void* data) noexcept {
+  const auto lock = exclude_captures();
   cudaSetDevice(card_);
   cudaDeviceSynchronize();  // a copy may still be using it
   spare_.push_back(data);
@@ -62,6 +64,7 @@ void PinnedMemory::give_back(void* data) noexcept {
 }
 
 void PinnedMemory::keep_at_most(std::size_t bytes) {
+  const auto lock = exclude_captures();
   for (; spare_bytes_ > bytes; spare_.pop_front()) {
     spare_bytes_ -= sizes_.extract(spare_.front()).mapped();
     cudaFreeHost(spare_.front());

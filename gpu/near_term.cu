@@ -30,6 +30,7 @@ class ListedNearTerm final : public NearTerm {
   void set_positions(ConstBlock positions) override {
     stream_.follow(context_.main);
     stream_.start();
+    list_.make_room(stream_);
     list_.update(stream_, positions);
     stream_.finished(Stage::kSearch);
   }
@@ -47,6 +48,7 @@ class ListedNearTerm final : public NearTerm {
 
   /// Lanczos needs this vector only from its second step on, so the forces can wait there.
   static constexpr int kSpareVector = 2;
+  static constexpr int kSolvesRemembered = 100;
 
   int begin_group(int remaining) override {
     stream_.follow(context_.main);
@@ -96,7 +98,10 @@ class ListedNearTerm final : public NearTerm {
   }
 
   std::vector<LanczosSums> sums(int steps) override {
-    most_steps_ = std::max(most_steps_, steps);
+    if (steps >= most_steps_ || ++shallower_ > kSolvesRemembered) {
+      most_steps_ = steps;
+      shallower_ = 0;
+    }
     check(cudaMemcpyAsync(sums_seen_.data(), sums_.data(), (steps + 1) * sizeof(StepSums),
                           cudaMemcpyDeviceToHost, stream_));
     stream_.synchronize();
@@ -108,7 +113,7 @@ class ListedNearTerm final : public NearTerm {
     return by_column;
   }
 
-  /// Takes as many steps as the host ever has, and uses as many as the host would.
+  /// Takes as many steps as the host has lately, and uses as many as the host would.
   bool finish_unattended(const Request& group) override {
     if (context_.replay == nullptr) return false;
     for (int j = 0; j < most_steps_; ++j) extend(j);
@@ -196,7 +201,8 @@ class ListedNearTerm final : public NearTerm {
 
   int columns_ = 1;
   bool forces_wait_ = false;
-  int most_steps_ = 0;
+  int most_steps_ = 0;  ///< of the host's recent solves
+  int shallower_ = 0;   ///< solves since one took that many
   std::size_t row_bytes_ = 0;
   Vector drift_;
   std::vector<Vector> basis_;

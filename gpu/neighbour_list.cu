@@ -90,13 +90,16 @@ NeighbourList<Real>::NeighbourList(Context& context, const ListSpec& spec)
 }
 
 template <class Real>
-void NeighbourList<Real>::update(Stream& stream, ConstBlock positions) {
+void NeighbourList<Real>::make_room(Stream& stream) {
   // The length arrives late, which costs nothing but the speed of a few rows.
   const int longest = *static_cast<volatile int*>(longest_seen_.data());
-  if (longest > capacity_ && !short_of_memory_ && context_.replay == nullptr) {
-    grow(longest + longest / 8);
-    if (spec_.skin > 0) stream.launch(demand_search, 1, 1, gate_.data());
-  }
+  if (longest <= capacity_ || short_of_memory_ || context_.replay != nullptr) return;
+  grow(longest + longest / 8);
+  if (spec_.skin > 0) stream.launch(demand_search, 1, 1, gate_.data());
+}
+
+template <class Real>
+void NeighbourList<Real>::update(Stream& stream, ConstBlock positions) {
   const auto squared = [](double length) { return static_cast<Real>(length * length); };
   if (spec_.skin > 0) {
     stream.launch(follow_particles<Real>, blocks_for(spec_.particles), kThreads, view(),

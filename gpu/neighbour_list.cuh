@@ -95,6 +95,8 @@ class NeighbourList final : public PairList {
  public:
   NeighbourList(Context& context, const ListSpec& spec);
 
+  /// Lengthens the rows if some have not fitted. That moves the list, and so spoils a recording.
+  void make_room(Stream& stream);
   void update(Stream& stream, ConstBlock positions);
 
   [[nodiscard]] Neighbours<Real> view() const;

@@ -32,6 +32,7 @@ class Capture {
     return cudaStreamEndCapture(context_.main, &graph_);
   }
 
+  std::unique_lock<std::recursive_mutex> lock_ = exclude_captures();
   Context& context_;
   cudaGraph_t graph_{};
 };

@@ -11,6 +11,11 @@ void check(cudaError_t status) {
   }
 }
 
+std::unique_lock<std::recursive_mutex> exclude_captures() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
 Stream::Stream(int card, bool urgent) : card_(card) {
   check(cudaSetDevice(card));
   check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, urgent ? -1 : 0));

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,10 @@ namespace perrin::gpu {
 
 /// Throws unless `status` is success.
 void check(cudaError_t status);
+
+/// Held while a graph is captured, and by calls that may wait for the whole card, which would
+/// break another thread's capture.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> exclude_captures();
 
 /// A queue of GPU work, which can time its stages with events.
 class Stream final : public StageClock {

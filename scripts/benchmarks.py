@@ -20,11 +20,11 @@ ORDERS = (4, 6, 8)
 TOLERANCES = ("1e-2", "1e-3", "1e-4", "1e-5", "1e-6")
 GPU_SIZES = ("1e4", "1e5", "1e6")
 CPU_SIZES = ("2e4", "2e5", "2e6")
-THREADS = (1, 2, 4, 8, 16)
+THREADS = (1, 4, 8, 16)
 REPULSION = "forces.contact={kind: repulsion, stiffness: 100}"
 WINDOWED = ("hydrodynamics.window=16", REPULSION)
 # Near the best on a CPU at any size. It spares slow cases their tuning.
-CPU_PLAN = "compute.ewald={cutoff: 6.5, order: 6, interpolation: on_the_fly}"
+CPU_PLAN = "compute.ewald={cutoff: 5, order: 6, interpolation: on_the_fly}"
 
 
 @dataclass(frozen=True)
@@ -124,11 +124,12 @@ def hybrid_cases() -> dict[str, Bench | Run]:
 
 def cpu_cases() -> dict[str, Bench | Run]:
     alone = "compute.threads=1"
+    long_cutoff = "compute.ewald={cutoff: 6, order: 6}"
     found: dict[str, Bench | Run] = {
         "cpu-1e5": Bench("cpu", "1e5", WINDOWED, scan=True),
         "cpu-1e6": Bench("cpu", "1e6", (*WINDOWED, "run.steps=32")),
         "cpu-1e4-1-thread": Bench("cpu", "1e4", (alone, "hydrodynamics.window=20")),
-        "cpu-1e4-columns": Bench("cpu", "1e4", (*WINDOWED, alone, CPU_PLAN), scan=True),
+        "cpu-1e4-columns": Bench("cpu", "1e4", (*WINDOWED, alone, long_cutoff), scan=True),
     }
     for n in CPU_SIZES:
         steps = f"run.steps={min(200, round(2e7 / float(n)))}"

@@ -62,10 +62,11 @@ struct Trial {
 
 constexpr Duty kDrift{1, 0};
 constexpr Duty kStep{1, 1};
+constexpr Duty kNoise{0, 1};  // a near half may do some of a whole step in its search
 constexpr Duty kBlock{0, 8};
 constexpr auto kFly = Interpolation::kOnTheFly;
 constexpr std::array kNearTrials = {Trial{3, 1, 4, kFly, kDrift}, Trial{3, 1, 4, kFly, kBlock},
-                                    Trial{5.5, 1, 4, kFly, kStep}, Trial{4.5, 1, 4, kFly, kBlock}};
+                                    Trial{5.5, 1, 4, kFly, kNoise}, Trial{4.5, 1, 4, kFly, kBlock}};
 constexpr std::array kWaveTrials = {Trial{6, 1, 4, kFly, kDrift}, Trial{6, 1, 8, kFly, kStep},
                                     Trial{6, 1, 6, Interpolation::kStored, kDrift},
                                     Trial{3.5, 2, 6, kFly, kStep}, Trial{3.5, 2, 4, kFly, kDrift}};

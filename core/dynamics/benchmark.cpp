@@ -11,7 +11,6 @@ namespace perrin {
 namespace {
 
 constexpr std::uint64_t kStepsBetweenResets = 32;
-constexpr std::uint64_t kWarmUpWindows = 4;
 constexpr std::uint64_t kFewestProducts = 10;
 
 SimulationSettings with_random_forces(SimulationSettings settings, std::size_t particles) {
@@ -30,13 +29,14 @@ BenchmarkResult time_steps(const Machine& machine, const System& system,
   Simulation simulation(machine, system, settings, notify);
   const std::uint64_t window = settings.hydrodynamics.window;
   // Tuning may take thousands of steps, in which spheres without a repulsion would merge.
-  const auto warm_up = [&](std::uint64_t windows) {
-    simulation.advance(windows * window);
-    simulation.set_positions(system.positions);
-  };
-  while (simulation.tuning()) warm_up(std::max<std::uint64_t>(1, kStepsBetweenResets / window));
+  while (simulation.tuning()) {
+    simulation.advance(window);
+    if (simulation.step() % kStepsBetweenResets < window)
+      simulation.set_positions(system.positions);
+  }
   simulation.freeze_plans();
-  warm_up(kWarmUpWindows);
+  simulation.advance(2 * window);
+  simulation.set_positions(system.positions);
 
   const EnergyMeter meter(machine, simulation.report().placement);
   const std::uint64_t first = simulation.step();

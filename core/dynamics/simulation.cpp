@@ -45,7 +45,8 @@ struct Simulation::State {
 
   void queue_step(Moment now) {
     if (now.step % window == 0) forces.begin_window(positions);
-    const PairList* pairs = forces.between_pairs() ? stepper->lend_pairs(positions) : nullptr;
+    const PairList* pairs =
+        now.routine && forces.between_pairs() ? stepper->lend_pairs(positions) : nullptr;
     const ConstBlock force = forces.at(positions, pairs);
     const auto [first, second, unit] = stepper->displace(now, positions, force, forces.type_of());
     device.move({positions, first, second, unit, forces.type_of(), static_cast<int>(counts.size()),

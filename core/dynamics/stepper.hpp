@@ -30,7 +30,7 @@ class Stepper {
 
   /// The one that holds the particles.
   [[nodiscard]] virtual Device& device() const = 0;
-  /// The pairs that the coming `displace` will need, if the forces can use them too.
+  /// The pairs that a routine `displace` is about to need, if the forces can use them too.
   virtual const PairList* lend_pairs(ConstBlock /*positions*/) { return nullptr; }
   virtual Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
                                  const int* type_of) = 0;

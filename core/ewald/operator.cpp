@@ -33,7 +33,7 @@ const PairList* EwaldOperator::lend_pairs(ConstBlock positions) {
   wave_->set_positions(positions);
   near_->set_positions(positions);
   near_->wait();
-  lent_at_ = positions.data;
+  has_searched_ = true;
   return near_->pair_list();
 }
 
@@ -47,7 +47,7 @@ void EwaldOperator::apply_at_once(const Request& request) {
   Request near_request = request;
   near_request.result = as_block(near_result_, request.result.particles, request.result.columns);
   ConstBlock positions = std::exchange(new_positions_, {});
-  if (std::exchange(lent_at_, nullptr) == positions.data) positions = {};
+  if (std::exchange(has_searched_, false)) positions = {};
 
   // The wave half goes first: it never blocks a GPU's caller, and the near half may.
   if (split_) near_->clock().start();
@@ -68,7 +68,6 @@ OperatorTimes EwaldOperator::timed_apply(const Request& request) {
     near_->clock().enable(on);
     wave_->clock().enable(on);
   };
-  if (std::exchange(lent_at_, nullptr) != nullptr) wave_->wait();  // the search must be timed too
   device_.synchronize();
   enable_clocks(true);
   Stopwatch wall;

@@ -35,8 +35,8 @@ class EwaldOperator {
 
   /// The next `apply` reads them, so that the halves sort and search at the same time too.
   void set_positions(ConstBlock positions) { new_positions_ = positions; }
-  /// Searches at once, for forces that the next `apply` needs, which then does not search again
-  /// if it is given the same positions. Null, with nothing done, if forces cannot use the list.
+  /// Searches at once, for forces that the next `apply` needs, which then does not search again.
+  /// Null, with nothing done, if forces cannot use the list.
   const PairList* lend_pairs(ConstBlock positions);
   void apply(const Request& request);
   /// The same, but waits for the result and says where the time went.
@@ -59,7 +59,7 @@ class EwaldOperator {
   int columns_at_once_;
   Buffer<Vec3d> near_result_;
   ConstBlock new_positions_;
-  const Vec3d* lent_at_ = nullptr;
+  bool has_searched_ = false;
 };
 
 }  // namespace perrin

@@ -24,8 +24,6 @@ class Engine {
   /// Begins a window. The positions must stay until its noise and its first product have been
   /// asked for. The forces, if there are any, are for the guard on accuracy.
   void set_positions(ConstBlock positions, ConstBlock forces);
-  /// Before that: the pairs at those positions, if the forces can use the engine's own search.
-  const PairList* lend_pairs(ConstBlock positions);
   void apply(const Request& request);
 
   /// How many windows like the last may now be routine: neither timed nor guarded, and so fit to be
@@ -33,6 +31,9 @@ class Engine {
   [[nodiscard]] std::uint64_t routine_windows() const;
   /// Begins such a window, which counts only when `count_routine` is told of it.
   void set_positions_routinely(ConstBlock positions);
+  /// Just before that: the pairs at those positions, if the forces can use the engine's search.
+  /// Other windows keep it to themselves, so that their timings hold it.
+  const PairList* lend_pairs(ConstBlock positions);
   void count_routine(std::uint64_t steps) { steps_ += steps; }
 
   [[nodiscard]] bool tuning() const;

@@ -97,10 +97,6 @@ void Phase::set_positions(ConstBlock positions, double run_ms) {
   if (timing_) untimed_ms_ = untimed_windows_ = 0;
 }
 
-const PairList* Phase::lend_pairs(ConstBlock positions) {
-  return tuning() ? nullptr : operator_->lend_pairs(positions);
-}
-
 bool Phase::is_routine() const {
   return !tuning() && (stuck_ || menu_.plans[balancer_->current()] == plan_) &&
          balancer_->typical() && !owes_timing_ && operator_->can_be_recorded();

@@ -24,13 +24,12 @@ class Phase {
 
   /// Begins a window. `run_ms` is this phase's share of the time since the last one.
   void set_positions(ConstBlock positions, double run_ms);
-  /// Null while plans are on trial, since their timings must hold their searches.
-  const PairList* lend_pairs(ConstBlock positions);
   void apply(const Request& request);
 
   /// Whether windows like the last could be recorded: the plan is settled, in place and timed.
   [[nodiscard]] bool is_routine() const;
   void set_positions_routinely(ConstBlock positions);
+  const PairList* lend_pairs(ConstBlock positions) { return operator_->lend_pairs(positions); }
 
   [[nodiscard]] bool is_unlike(const Crowding& crowding) const;
   /// Measures the plan again, and replaces it if it misses or was made for another structure.

@@ -141,14 +141,23 @@ TEST_P(Replay, FollowsThePlainTrajectoryWhileListsGoStale) {
 TEST_P(Replay, HandsBackAStepThatNeedsMoreThanWasRecorded) {
   const System gas = unit_spheres(Box::cube(40), scattered(Box::cube(40), 300, 1));
   // Rows too long for the list, and more Lanczos steps, across a corner of the box.
-  Vectors heap = scattered(Box::cube(14), 300, 2);
-  for (Vec3d& position : heap) position -= {4, 4, 4};
+  Vectors heap;
+  for (int i = 0; i < 300; ++i) {
+    heap.push_back(1.99 * Vec3i{i / 49 - 3, i / 7 % 7 - 3, i % 7 - 3}.as<double>());
+  }
   compute.precision = Precision::kDouble;
   const auto script = [&](Simulation& simulation) {
     simulation.advance(15);
     simulation.set_positions(heap);
-    simulation.advance(25);
+    for (int i = 0; i < 5; ++i) {
+      simulation.advance(5);
+      EXPECT_GT(simulation.potential_energy(), 0);  // between replays, as a run asks for it
+    }
   };
+  settings.hydrodynamics.model = HydrodynamicModel::kNone;
+  EXPECT_LT(departure(gas, script), 1e-5);
+  if (counter) counter->windows = counter->halts = 0;
+  settings.hydrodynamics.model = HydrodynamicModel::kRpy;
   EXPECT_LT(departure(gas, script), 1e-8);
   if (counter) {
     EXPECT_GT(counter->halts, 0);
