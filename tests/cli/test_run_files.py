@@ -5,7 +5,16 @@ from scipy.spatial import KDTree
 
 from harness import ROOT, Run, first_number, rows, succeed
 
-PLAN_KEYS = {"cutoff", "shape", "mesh", "order", "interpolation", "columns_at_once", "trials"}
+PLAN_KEYS = {
+    "cutoff",
+    "shape",
+    "mesh",
+    "order",
+    "interpolation",
+    "columns_at_once",
+    "skin",
+    "trials",
+}
 PLAN_KEYS |= {"near_ms", "wave_ms", "wall_ms", "setup_ms"}
 
 
