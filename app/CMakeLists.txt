@@ -5,22 +5,28 @@ find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
+# What opens the devices, which the public library needs too.
+file(GLOB machine_sources CONFIGURE_DEPENDS *.cpp)
+add_library(perrin_machine STATIC ${machine_sources})
+perrin_compile_by_directory(perrin_machine)
+target_link_libraries(perrin_machine PUBLIC perrin_core perrin_cpu
+                      PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(perrin_machine PRIVATE PERRIN_VERSION="${PROJECT_VERSION}")
+if(PERRIN_HAS_CUDA)
+  target_link_libraries(perrin_machine PUBLIC perrin_gpu)
+  target_compile_definitions(perrin_machine PRIVATE PERRIN_HAS_CUDA)
+endif()
+
 # These may use validation/, which itself uses the library.
 set(entry_point ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp ${CMAKE_CURRENT_SOURCE_DIR}/cli/validate.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${entry_point})
+list(REMOVE_ITEM sources ${entry_point} ${machine_sources})
 
 add_library(perrin_app STATIC ${sources})
 perrin_compile_by_directory(perrin_app)
 target_link_libraries(perrin_app
-  PUBLIC perrin_core perrin_cpu HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads
+  PUBLIC perrin_machine HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads
   PRIVATE ${YAML_CPP_LIBRARIES} OpenMP::OpenMP_CXX)
-set_property(SOURCE version.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-             PERRIN_VERSION="${PROJECT_VERSION}")
-if(PERRIN_HAS_CUDA)
-  target_link_libraries(perrin_app PUBLIC perrin_gpu)
-  set_property(SOURCE assemble.cpp APPEND PROPERTY COMPILE_DEFINITIONS PERRIN_HAS_CUDA)
-endif()
 
 add_executable(perrin ${entry_point})
 target_link_libraries(perrin PRIVATE perrin_app perrin_validation CLI11::CLI11)

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/io/rate_cache.hpp"
+#include "app/rate_cache.hpp"
 #include "core/device/machine.hpp"
 #include "core/errors.hpp"
 #include "core/settings.hpp"

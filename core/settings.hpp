@@ -34,6 +34,13 @@ struct HydrodynamicSettings {
   Sampler sampler = Sampler::kSplit;
 };
 
+struct ElectrostaticSettings {
+  double tolerance = 1e-3;
+  std::optional<double> screening_length = std::nullopt;
+
+  [[nodiscard]] double screening() const { return screening_length ? 1 / *screening_length : 0; }
+};
+
 enum class Placement { kCpu, kHybrid, kGpu };
 
 /// An empty optional means `auto`.

@@ -28,7 +28,8 @@ template <class Real>
 void put_rows(ConstBlock block, double scale, const RowLayout& layout, Real* rows) {
   for_each_row(block.particles, layout, rows, [&](int id, int row) {
     for (int c = 0; c < layout.width; ++c) {
-      layout.put(c < block.columns ? scale * block(c, id) : Vec3d{}, row, c, rows);
+      layout.put(c < block.columns ? scale * layout.factor_of(id) * block(c, id) : Vec3d{}, row, c,
+                 rows);
     }
   });
 }
@@ -36,7 +37,8 @@ void put_rows(ConstBlock block, double scale, const RowLayout& layout, Real* row
 template <class Real>
 void get_rows(const Real* rows, const RowLayout& layout, Block block) {
   for_each_row(block.particles, layout, rows, [&](int id, int row) {
-    for (int c = 0; c < block.columns; ++c) block(c, id) = layout.get(row, c, rows);
+    for (int c = 0; c < block.columns; ++c)
+      block(c, id) = layout.factor_of(id) * layout.get(row, c, rows);
   });
 }
 

@@ -78,6 +78,15 @@ class HostDevice final : public Device {
     cpu::from_rows(rows, layout, block);
   }
 
+  void map_surfaces(const Surfaces& surfaces, Surfaces::Map map, ConstBlock in,
+                    Block out) override {
+    parallel_ranges(out.particles, kParticlesPerTask, [&](int begin, int end) {
+      for (int c = 0; c < out.columns; ++c) {
+        for (int i = begin; i < end; ++i) out(c, i) = surfaces.at(map, i, &in(c, 0));
+      }
+    });
+  }
+
   void displace_freely(const FreeMotion& motion, Block displacement) override {
     cpu::fill_normal(motion.noise, displacement);
     parallel_ranges(displacement.particles, kParticlesPerTask, [&](int begin, int end) {

@@ -57,23 +57,24 @@ Fft<Real>::Fft(const MeshView<Real>& mesh) {
   using Library = Fftw<Real>;
   using Dimension = fftw_iodim;  // length, stride in, stride out
   const int reals = static_cast<int>(mesh.row_size());
+  const int n = mesh.components;
   const int complexes = reals / 2;
   // The planner looks at their alignment alone.
   Real* from = mesh.plane(0);
   Real* to = mesh.plane(1);
 
   const Dimension along_z{mesh.size.z, 1, 1};
-  const Dimension real_rows{3 * mesh.size.y, reals, complexes};
-  const Dimension complex_rows{3 * mesh.size.y, complexes, reals};
+  const Dimension real_rows{n * mesh.size.y, reals, complexes};
+  const Dimension complex_rows{n * mesh.size.y, complexes, reals};
   const auto plan_y = [&](int sign) {
-    const Dimension along{mesh.size.y, 3 * complexes, 3 * complexes};
-    const std::array<Dimension, 2> across{{{3, complexes, complexes}, {mesh.size.z / 2 + 1, 1, 1}}};
+    const Dimension along{mesh.size.y, n * complexes, n * complexes};
+    const std::array<Dimension, 2> across{{{n, complexes, complexes}, {mesh.size.z / 2 + 1, 1, 1}}};
     return Library::kPlanComplex(1, &along, 2, across.data(), as_complex(from), as_complex(to),
                                  sign, FFTW_ESTIMATE);
   };
   const auto plan_x = [&](int sign) {
-    const Dimension along{mesh.size.x, 3 * kModesPerStrip, 3 * kModesPerStrip};
-    const Dimension across{3 * kModesPerStrip, 1, 1};
+    const Dimension along{mesh.size.x, n * kModesPerStrip, n * kModesPerStrip};
+    const Dimension across{n * kModesPerStrip, 1, 1};
     return Library::kPlanComplex(1, &along, 1, &across, as_complex(from), as_complex(to), sign,
                                  FFTW_ESTIMATE);
   };

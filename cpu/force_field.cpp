@@ -29,6 +29,32 @@ void sum_energies(int particles, double* energy, Work work) {
   });
 }
 
+/// In an order that the threads do not change.
+template <class Real>
+void add_large_contacts(const ForceLaw& law, const Binning<Real>& binning, ConstBlock positions,
+                        Block forces, double* energy) {
+  struct Push {
+    std::size_t on;
+    ForceAndEnergy amount;
+  };
+  std::vector<std::vector<Push>> pushes(law.large_count);
+  parallel_for(law.large_count, [&](int n) {
+    const std::size_t id = law.large[n];
+    law.for_each_contact_of_large(
+        id, binning.sites(), binning.starts(), positions.data, 0, 1,
+        [&](std::size_t j, ForceAndEnergy contact, bool mirrored) {
+          pushes[n].push_back({id, contact});
+          if (mirrored) pushes[n].push_back({j, {-1.0 * contact.force, contact.energy}});
+        });
+  });
+  for (const auto& of_one : pushes) {
+    for (const auto& [on, amount] : of_one) {
+      forces.data[on] += amount.force;
+      if (energy != nullptr) *energy += amount.energy;
+    }
+  }
+}
+
 class ExternalForceField final : public ForceField {
  public:
   explicit ExternalForceField(const ForceLaw& law) : law_(law) {}
@@ -71,6 +97,7 @@ class NearestImageForceField final : public ForceField {
     sum_over_ranges(forces.particles, energy, [&](int begin, int end) {
       return kernel_(law_, sorted, begin, end, positions.data, forces.data);
     });
+    add_large_contacts(law_, binning_, positions, forces, energy);
   }
 
  private:
@@ -94,6 +121,7 @@ class ThinBoxForceField final : public ForceField {
       forces.data[sites[i].id] = result.force;
       return result.energy;
     });
+    add_large_contacts(law_, binning_, positions, forces, energy);
   }
 
  private:

@@ -61,7 +61,8 @@ struct Stencil {
     const Vec3i cell = stencils.sites[i].cell(mesh.size);
     for (int k = 0; k < P; ++k) {
       planes[k] = mesh.plane(cell.x + k - (cell.x + k < mesh.size.x ? 0 : mesh.size.x)) + cell.z;
-      rows[k] = 3 * mesh.row_size() * (cell.y + k - (cell.y + k < mesh.size.y ? 0 : mesh.size.y));
+      rows[k] = mesh.components * mesh.row_size() *
+                (cell.y + k - (cell.y + k < mesh.size.y ? 0 : mesh.size.y));
     }
   }
 };
@@ -71,27 +72,36 @@ HWY_INLINE std::size_t id_ahead(const Stencils<Real>& stencils, int i) {
   return stencils.sites[std::min(i + kPrefetchDistance / 2, stencils.end - 1)].id;
 }
 
-template <class Real, int P>
-void spread(const Stencils<Real>& stencils, const Vec3d* forces, double scale, int first, int last,
+template <class Real, int P, int C>
+void spread(const Stencils<Real>& stencils, const Sources<Real>& given, int first, int last,
             const MeshView<Real>& view) {
   const hn::CappedTag<Real, kRowLanes<P>> d;
-  const MeshView<Real> mesh = view;
+  const MeshView<Real> mesh{view.size, view.data, C};
+  const Sources<Real> sources = given;
   const std::size_t row_size = mesh.row_size();
   for (int i = stencils.begin; i < stencils.end; ++i) {
-    __builtin_prefetch(forces + id_ahead(stencils, i));
+    __builtin_prefetch(sources.values + C * id_ahead(stencils, i));
     const Stencil<Real, P> stencil(stencils, i, mesh);
-    const Vec3<Real> force = (scale * forces[stencils.sites[i].id]).template as<Real>();
+    const std::size_t id = stencils.sites[i].id;
+    const double scale = sources.scale * (sources.weights != nullptr ? sources.weights[id] : 1);
+    const auto source = [&](int c) HWY_ATTR {
+      return hn::Set(d, static_cast<Real>(scale * sources.values[C * id + c % C]));
+    };
+    const auto of_x = source(0);
+    const auto of_y = source(1);
+    const auto of_z = source(2);
     for (std::size_t z = 0; z < P; z += hn::Lanes(d)) {
       const auto wz = hn::LoadU(d, &stencil.weights.along[2][z]);
       for (int x = first; x < last; ++x) {
         const auto wxz = hn::Mul(wz, hn::Set(d, stencil.weights.along[0][x]));
-        const auto fx = hn::Mul(wxz, hn::Set(d, force.x));
-        const auto fy = hn::Mul(wxz, hn::Set(d, force.y));
-        const auto fz = hn::Mul(wxz, hn::Set(d, force.z));
+        const auto fx = hn::Mul(wxz, of_x);
+        const auto fy = hn::Mul(wxz, of_y);
+        const auto fz = hn::Mul(wxz, of_z);
         for (int y = 0; y < P; ++y) {
           const auto wy = hn::Set(d, stencil.weights.along[1][y]);
           Real* row = stencil.planes[x] + stencil.rows[y] + z;
           hn::StoreU(hn::MulAdd(wy, fx, hn::LoadU(d, row)), d, row);
+          if (C == 1) continue;
           row += row_size;
           hn::StoreU(hn::MulAdd(wy, fy, hn::LoadU(d, row)), d, row);
           row += row_size;
@@ -103,9 +113,10 @@ void spread(const Stencils<Real>& stencils, const Vec3d* forces, double scale, i
 }
 
 template <class Real, int P>
-void gather(const Stencils<Real>& stencils, const MeshView<Real>& view, Vec3d* result) {
+void gather(const Stencils<Real>& stencils, const MeshView<Real>& view, const Real* weights,
+            Vec3d* result) {
   const hn::CappedTag<Real, kRowLanes<P>> d;
-  const MeshView<Real> mesh = view;
+  const MeshView<Real> mesh{view.size, view.data, 3};
   const std::size_t row_size = mesh.row_size();
   for (int i = stencils.begin; i < stencils.end; ++i) {
     __builtin_prefetch(result + id_ahead(stencils, i), 1);
@@ -132,9 +143,52 @@ void gather(const Stencils<Real>& stencils, const MeshView<Real>& view, Vec3d* r
         uz = hn::MulAdd(wxz, pz, uz);
       }
     }
-    result[stencils.sites[i].id] = {hn::GetLane(hn::SumOfLanes(d, ux)),
-                                    hn::GetLane(hn::SumOfLanes(d, uy)),
-                                    hn::GetLane(hn::SumOfLanes(d, uz))};
+    const Vec3d u{hn::GetLane(hn::SumOfLanes(d, ux)), hn::GetLane(hn::SumOfLanes(d, uy)),
+                  hn::GetLane(hn::SumOfLanes(d, uz))};
+    const std::size_t id = stencils.sites[i].id;
+    result[id] = weights != nullptr ? result[id] + weights[id] * u : u;
+  }
+}
+
+template <class Real, int P>
+void gather_gradient(const Stencils<Real>& stencils, const MeshView<Real>& view,
+                     const Basis<Real>& to_field, Vec3d* fields, double* potentials) {
+  const hn::CappedTag<Real, kRowLanes<P>> d;
+  const MeshView<Real> mesh{view.size, view.data, 1};
+  for (int i = stencils.begin; i < stencils.end; ++i) {
+    __builtin_prefetch(fields + id_ahead(stencils, i), 1);
+    const Stencil<Real, P> stencil(stencils, i, mesh);
+    const Vec3<Real> t = stencils.sites[i].within_cell(mesh.size);
+    StencilWeights<Real> slopes{};
+    for (int axis = 0; axis < 3; ++axis) spline_slopes<Real, P>(t[axis], slopes.along[axis]);
+    Real potential = 0;
+    Vec3<Real> slope{};
+    for (std::size_t z = 0; z < P; z += hn::Lanes(d)) {
+      auto plain = hn::Zero(d);
+      auto along_x = hn::Zero(d);
+      auto along_y = hn::Zero(d);
+      for (int x = 0; x < P; ++x) {
+        auto sheet = hn::Zero(d);
+        auto sheet_along_y = hn::Zero(d);
+        for (int y = 0; y < P; ++y) {
+          const auto row = hn::LoadU(d, stencil.planes[x] + stencil.rows[y] + z);
+          sheet = hn::MulAdd(hn::Set(d, stencil.weights.along[1][y]), row, sheet);
+          sheet_along_y = hn::MulAdd(hn::Set(d, slopes.along[1][y]), row, sheet_along_y);
+        }
+        const auto wx = hn::Set(d, stencil.weights.along[0][x]);
+        plain = hn::MulAdd(wx, sheet, plain);
+        along_x = hn::MulAdd(hn::Set(d, slopes.along[0][x]), sheet, along_x);
+        along_y = hn::MulAdd(wx, sheet_along_y, along_y);
+      }
+      const auto total = [&](auto values, const Real* weights) HWY_ATTR {
+        return hn::GetLane(hn::SumOfLanes(d, hn::Mul(values, hn::LoadU(d, weights + z))));
+      };
+      const Real* wz = stencil.weights.along[2];
+      potential += total(plain, wz);
+      slope += {total(along_x, wz), total(along_y, wz), total(plain, slopes.along[2])};
+    }
+    fields[stencils.sites[i].id] = to_field.combine(slope).template as<double>();
+    potentials[stencils.sites[i].id] = potential;
   }
 }
 
@@ -214,15 +268,17 @@ void multiply(const Spectrum<Real>& spectrum, const Strip<Real>& strip, const No
 }
 
 template <class Real>
-MeshKernels<Real> mesh_kernels_for(int order) {
-  return with_order(order, [](auto p) {
-    return MeshKernels<Real>{&store_weights<Real, p()>, &spread<Real, p()>, &gather<Real, p()>,
-                             &multiply<Real>};
+MeshKernels<Real> mesh_kernels_for(int order, int components) {
+  return with_order(order, [&](auto p) {
+    return MeshKernels<Real>{&store_weights<Real, p()>,
+                             components == 1 ? &spread<Real, p(), 1> : &spread<Real, p(), 3>,
+                             &gather<Real, p()>, &gather_gradient<Real, p()>, &multiply<Real>};
   });
 }
 
-auto mesh_kernels(int order) {
-  return std::tuple(mesh_kernels_for<float>(order), mesh_kernels_for<double>(order));
+auto mesh_kernels(int order, int components) {
+  return std::tuple(mesh_kernels_for<float>(order, components),
+                    mesh_kernels_for<double>(order, components));
 }
 
 }  // namespace perrin::cpu::HWY_NAMESPACE
@@ -234,8 +290,8 @@ namespace perrin::cpu {
 HWY_EXPORT(mesh_kernels);
 
 template <class Real>
-MeshKernels<Real> MeshKernels<Real>::best(int order) {
-  return std::get<MeshKernels>(HWY_DYNAMIC_DISPATCH(mesh_kernels)(order));
+MeshKernels<Real> MeshKernels<Real>::best(int order, int components) {
+  return std::get<MeshKernels>(HWY_DYNAMIC_DISPATCH(mesh_kernels)(order, components));
 }
 
 template struct MeshKernels<float>;

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "core/ewald/courier.hpp"
+#include "core/ewald/pair_law.hpp"
 #include "core/krylov/lanczos_update.hpp"
+#include "cpu/near_kernels.hpp"
 #include "cpu/near_matrix.hpp"
 #include "cpu/normals.hpp"
 #include "cpu/parallel.hpp"
@@ -24,25 +26,25 @@ int width_for(int columns) {
   return columns <= 2 ? 1 : columns <= kWidestGroup / 2 ? kWidestGroup / 2 : kWidestGroup;
 }
 
-/// Stores the near matrix once for each set of positions, and streams it through each product.
+/// Finds the near matrix once for each set of positions, and streams it through each product.
 template <class Real>
 class StoredNearTerm final : public NearTerm {
  public:
   StoredNearTerm(const TermSpec& spec, Device& host, Device& owner)
       : NearTerm(spec),
         memory_(host.memory()),
-        courier_(host, owner, clock_),
+        courier_(host, owner, clock_, unbalancing_factors(spec)),
         spec_(spec),
-        matrix_(spec, memory_, courier_.memory()),
+        matrix_(make_near_matrix<Real>(spec, memory_, courier_.memory())),
         drift_(courier_.memory()),
-        partial_sums_(matrix_.chunks()) {}
+        partial_sums_(matrix_->chunks()) {}
 
   void set_positions(ConstBlock positions) override {
     clock_.start();
-    matrix_.sort(courier_.fetch(positions));
+    matrix_->sort(courier_.fetch(positions));
     clock_.finished(Stage::kSearch);
     polynomial_.reset();
-    courier_.set_order(matrix_.row_of(), spec_.particles);
+    courier_.set_order(matrix_->row_of(), spec_.particles);
   }
 
   void wait() override {}
@@ -54,7 +56,7 @@ class StoredNearTerm final : public NearTerm {
 
   /// It waits for the first vector to be asked for, which can then cross the bus meanwhile.
   void find_pairs() {
-    if (matrix_.find_pairs()) clock_.finished(Stage::kSearch);
+    if (matrix_->find_pairs({})) clock_.finished(Stage::kSearch);
   }
 
   int begin_group(int remaining) override {
@@ -71,13 +73,13 @@ class StoredNearTerm final : public NearTerm {
     find_pairs();
     courier_.settle();
     fit(drift_);
-    for_each_chunk([&](int c) { matrix_.multiply(c, width_, input.data(), part(drift_, c)); });
+    for_each_chunk([&](int c) { matrix_->multiply(c, width_, input.data(), part(drift_, c)); });
     clock_.finished(Stage::kNearProduct);
   }
 
   /// The rows are there once the courier has settled.
-  void send_for(ConstBlock block, double scale, const Vector& rows) {
-    std::fill(&rows[row_size() * spec_.particles], &rows[part_size() * matrix_.chunks()], Real(0));
+  void send_for(ConstBlock block, std::optional<double> scale, const Vector& rows) {
+    std::fill(&rows[row_size() * spec_.particles], &rows[part_size() * matrix_->chunks()], Real(0));
     courier_.load(block, scale, spec_.precision, width_, rows.data());
   }
 
@@ -85,7 +87,7 @@ class StoredNearTerm final : public NearTerm {
   void order_normals(const NormalSource& source, Block scratch, const Vector& rows) {
     if (courier_.remote() && width_ > 1) {
       courier_.owner().fill_normal(source, scratch);
-      send_for(scratch, 1, rows);
+      send_for(scratch, std::nullopt, rows);
     } else {
       for_each_chunk([&](int c) { draw_chunk(source, c, part(rows, c)); });
       clock_.finished(Stage::kNearVectors);
@@ -117,8 +119,8 @@ class StoredNearTerm final : public NearTerm {
     send_for(group.forces, group.force_scale, forces);
     order_normals(group.noise.value(), group.result, start);
     begin_recurrence(start);
-    const bool searched = matrix_.find_pairs([&](int c) {
-      matrix_.multiply(c, width_, forces.data(), part(drift_, c));
+    const bool searched = matrix_->find_pairs([&](int c) {
+      matrix_->multiply(c, width_, forces.data(), part(drift_, c));
       partial_sums_[c] = rayleigh_after_product(start, next, c);
     });
     rayleighs_.push_back(total_of_chunks());
@@ -126,12 +128,12 @@ class StoredNearTerm final : public NearTerm {
   }
 
   PerColumn<Real> rayleigh_after_product(const Vector& in, const Vector& out, int chunk) const {
-    matrix_.multiply(chunk, width_, in.data(), part(out, chunk));
+    matrix_->multiply(chunk, width_, in.data(), part(out, chunk));
     return dot(in, out, chunk);
   }
 
   void draw_chunk(const NormalSource& source, int chunk, Real* out) const {
-    const auto ids = matrix_.ids(chunk);
+    const auto ids = matrix_->ids(chunk);
     const auto rows = static_cast<int>(ids.size());
     if (columns_ < width_ || rows < kRowsPerChunk) std::fill_n(out, part_size(), Real(0));
     NormalBatch<Real> normals;
@@ -145,6 +147,8 @@ class StoredNearTerm final : public NearTerm {
   /// product fewer than Lanczos and no other pass over them.
   int draw_by_shortcut(const Request& group) override {
     if (width_ == 1 || spec_.particles < kFewestForPolynomial) return 0;
+    // One column says too little of a few large spheres, or of a cloud's few collective modes.
+    if (spec_.radii || spec_.box.is_open()) return 0;
     if (polynomial_ && polynomial_->empty()) return 0;
     const Vector& normals = drift_;
     fit(drift_);
@@ -164,7 +168,7 @@ class StoredNearTerm final : public NearTerm {
       const PerColumn<Real> of_normals = coefficient(power);
       const PerColumn<Real> of_product = power == degree - 1 ? coefficient(degree) : ones();
       const auto step = [&](int c) {
-        matrix_.multiply(c, width_, in, part(out, c));
+        matrix_->multiply(c, width_, in, part(out, c));
         kernels_.combine(of_normals, part(normals, c), of_product, part(out, c), part_size());
       };
       power > 0 ? for_each_chunk(step) : send_as_made(out, step);
@@ -248,13 +252,13 @@ class StoredNearTerm final : public NearTerm {
 
   template <class Task>
   void for_each_chunk(Task task) const {
-    parallel_for(matrix_.chunks(), task);
+    parallel_for(matrix_->chunks(), task);
   }
 
   /// Each piece of `rows` crosses the bus while the next is made.
   template <class Task>
   void send_as_made(const Vector& rows, Task make_chunk) {
-    const int chunks = matrix_.chunks();
+    const int chunks = matrix_->chunks();
     const int piece = courier_.remote() ? std::max(kFewestSent / width_, chunks / 8) : chunks;
     for (int first = 0; first < chunks; first += piece) {
       if (first > 0)
@@ -306,7 +310,7 @@ class StoredNearTerm final : public NearTerm {
 
   /// A single column's product reads one number past the last row.
   void fit(Vector& vector) const {
-    const std::size_t size = matrix_.chunks() * part_size();
+    const std::size_t size = matrix_->chunks() * part_size();
     vector.reserve(size + 1);
     vector[size] = 0;
   }
@@ -326,7 +330,7 @@ class StoredNearTerm final : public NearTerm {
   Courier courier_;
   TermSpec spec_;
   NearKernels<Real> kernels_ = NearKernels<Real>::best();
-  NearMatrix<Real> matrix_;
+  std::unique_ptr<NearMatrix<Real>> matrix_;
 
   int columns_ = 1;
   int width_ = 1;
@@ -341,12 +345,14 @@ class StoredNearTerm final : public NearTerm {
 }  // namespace
 
 std::unique_ptr<EwaldTerm> make_near_term(Device& host, Device& owner, const TermSpec& spec) {
+  if (spec.interaction.is_scalar()) return make_scalar_near_term(host, owner, spec);
   return make_in_precision<StoredNearTerm>(spec, host, owner);
 }
 
 double near_bytes(const TermSpec& spec, const NearLoad& load) {
   const double real = bytes_of(spec.precision);
-  const double sorting = 15 * real + 4 * sizeof(int);
+  const double sorting =
+      (spec.radii ? 16 : 15) * real + 4 * sizeof(int) + (spec.radii ? sizeof(double) : 0);
   const double pairs = 1.25 * load.row * (6 * real + sizeof(int));
   return (sorting + pairs + 3 * real * width_for(load.columns) * load.vectors) *
          (spec.particles + kRowsPerChunk);

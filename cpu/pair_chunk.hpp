@@ -9,13 +9,20 @@ namespace perrin::cpu {
 
 inline constexpr int kRowsPerChunk = 128;
 
-/// Some consecutive rows of the near matrix, as symmetric 3 x 3 blocks.
+template <class Real>
+struct ScalarRow {
+  Vec3<Real> field;
+  Real potential;
+};
+
+/// Some consecutive rows of the near matrix, as symmetric 3 x 3 blocks. A scalar kernel keeps a
+/// pair's field in `diagonal`, and its potential first in `off_diagonal`.
 template <class Real>
 struct PairChunk {
   explicit PairChunk(Memory& memory) : partner(memory), diagonal(memory), off_diagonal(memory) {}
 
   int first_row = 0;
-  Real self_term = 0;  ///< the same for every row, and so not stored with the pairs
+  Real self_term = 0;  ///< of every row; a mixture stores its own with the pairs
   std::array<int, kRowsPerChunk + 1> row_start{};
   /// The rows, shortest first, so that the processor can predict where each one ends.
   std::array<std::uint8_t, kRowsPerChunk> by_length{};

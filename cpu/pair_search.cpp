@@ -20,7 +20,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class Real>
 struct Viewpoint {
   Point<Real> origin;
-  int self;  ///< the particle that sits there, or -1
+  int self;  ///< the particle that sits there, unless it counts as a partner; or -1
   int row;   ///< in the chunk
   int runs_end;
   int candidates;  ///< in its runs
@@ -43,7 +43,8 @@ struct Pairs {
   using Index = hwy::MakeSigned<Real>;  // fills the same lanes
 
   std::vector<Index> viewpoint, partner;
-  std::vector<Point<Real>> way;  ///< the way from one to the other
+  std::vector<Point<Real>> way;                   ///< the way from one to the other
+  std::vector<Real> own_radius, partners_radius;  ///< of a mixture
   int count = 0;
 
   /// Leaves a whole SIMD vector to spare.
@@ -53,6 +54,7 @@ struct Pairs {
   HWY_NOINLINE void make_room(std::size_t most) {
     way.resize(2 * most + kCoordinatePadding);
     for (auto* index : {&viewpoint, &partner}) index->resize(way.size());
+    for (auto* radius : {&own_radius, &partners_radius}) radius->resize(way.size());
   }
 };
 
@@ -90,6 +92,7 @@ HWY_NOINLINE void list_candidates(const SortedParticles<Real>& particles, int fi
     const Vec3i low{lowest[0][row], lowest[1][row], lowest[2][row]};
     const Vec3i high{highest[0][row], highest[1][row], highest[2][row]};
     const Point<Real> own = particles.points[self];
+    const int left_out = particles.radii != nullptr ? -1 : self;
     if (std::min({low.x, low.y, low.z}) >= 0 && high.x < grid.cells.x && high.y < grid.cells.y &&
         high.z < grid.cells.z) {
       for (int x = low.x; x <= high.x; ++x) {
@@ -98,12 +101,12 @@ HWY_NOINLINE void list_candidates(const SortedParticles<Real>& particles, int fi
           add_run(column[low.z], column[high.z + 1]);
         }
       }
-      *viewpoint++ = {own, self, row, listed, std::exchange(count, 0)};
+      *viewpoint++ = {own, left_out, row, listed, std::exchange(count, 0)};
       continue;
     }
     grid.for_each_run(low, high, particles.starts, [&](int begin, int end, Vec3i image) {
       add_run(begin, end);
-      *viewpoint = {own, self, row, listed, std::exchange(count, 0)};
+      *viewpoint = {own, left_out, row, listed, std::exchange(count, 0)};
       if (image != Vec3i{0, 0, 0}) {
         viewpoint->origin =
             own - particles.ruler.point(particles.columns.lattice.combine(image.as<double>()));
@@ -202,30 +205,56 @@ HWY_NOINLINE void keep_within(const SortedParticles<Real>& particles,
 
 template <class Real>
 void measure(const SortedParticles<Real>& particles, const Candidates<Real>& candidates,
-             Pairs<Real>& pairs) {
+             int first_row, Pairs<Real>& pairs) {
   const Viewpoint<Real>* viewpoints = candidates.viewpoints.data();
   const Point<Real>* points = particles.points;
   Point<Real>* __restrict way = pairs.way.data();
   for (std::ptrdiff_t n = 0, count = pairs.count; n < count; ++n) {
     way[n] = points[pairs.partner[n]] - viewpoints[pairs.viewpoint[n]].origin;
   }
+  for (std::ptrdiff_t n = 0; particles.radii != nullptr && n < pairs.count; ++n) {
+    pairs.own_radius[n] = particles.radii[first_row + viewpoints[pairs.viewpoint[n]].row];
+    pairs.partners_radius[n] = particles.radii[pairs.partner[n]];
+  }
 }
 
-template <class Real>
-void evaluate_blocks(const RpyPair<Real> pair, const Ruler<Real> ruler, const Pairs<Real>& pairs,
-                     Real* __restrict diagonal, Real* __restrict off_diagonal) {
+template <bool Scalar, class Real, class Pair>
+HWY_NOINLINE void evaluate_blocks(const Pair pair, const Ruler<Real> ruler,
+                                  const Pairs<Real>& pairs, Real* __restrict diagonal,
+                                  Real* __restrict off_diagonal) {
   const Point<Real>* __restrict way = pairs.way.data();
+  const Real* __restrict own = pairs.own_radius.data();
+  const Real* __restrict partners = pairs.partners_radius.data();
   for (std::ptrdiff_t n = 0, count = pairs.count; n < count; ++n) {
     const Real x = ruler.length(way[n].x);
     const Real y = ruler.length(way[n].y);
     const Real z = ruler.length(way[n].z);
-    const auto [isotropic, axial] = pair(x * x + y * y + z * z);
-    diagonal[3 * n] = isotropic + axial * x * x;
-    diagonal[3 * n + 1] = isotropic + axial * y * y;
-    diagonal[3 * n + 2] = isotropic + axial * z * z;
-    off_diagonal[3 * n] = axial * x * y;
+    const auto [isotropic, axial] = pair(x * x + y * y + z * z, own[n], partners[n]);
+    diagonal[3 * n] = Scalar ? -axial * x : isotropic + axial * x * x;
+    diagonal[3 * n + 1] = Scalar ? -axial * y : isotropic + axial * y * y;
+    diagonal[3 * n + 2] = Scalar ? -axial * z : isotropic + axial * z * z;
+    off_diagonal[3 * n] = Scalar ? isotropic : axial * x * y;
     off_diagonal[3 * n + 1] = axial * y * z;
     off_diagonal[3 * n + 2] = axial * z * x;
+  }
+}
+
+template <class Real>
+void evaluate(const SortedParticles<Real>& particles, const PairLaw<Real>& law,
+              const Pairs<Real>& pairs, PairChunk<Real>& chunk) {
+  Real* diagonal = &chunk.diagonal[0].x;
+  Real* off_diagonal = &chunk.off_diagonal[0].x;
+  if (const auto* equal = std::get_if<RpyPair<Real>>(&law)) {
+    chunk.self_term = (*equal)(0).isotropic;
+    evaluate_blocks<false>(*equal, particles.ruler, pairs, diagonal, off_diagonal);
+  } else if (const auto* mixture = std::get_if<MixturePair<Real>>(&law)) {
+    evaluate_blocks<false>(*mixture, particles.ruler, pairs, diagonal, off_diagonal);
+  } else {
+    const auto& fitted = std::get<FittedPair<Real>>(law);
+    chunk.self_term = fitted.self;
+    particles.scalar
+        ? evaluate_blocks<true>(fitted, particles.ruler, pairs, diagonal, off_diagonal)
+        : evaluate_blocks<false>(fitted, particles.ruler, pairs, diagonal, off_diagonal);
   }
 }
 
@@ -245,16 +274,15 @@ void order_by_length(PairChunk<Real>& chunk) {
 }
 
 template <class Real>
-void search(const SortedParticles<Real>& particles, const RpyPair<Real>& pair, int first_row,
+void search(const SortedParticles<Real>& particles, const PairLaw<Real>& law, int first_row,
             PairChunk<Real>& chunk) {
   thread_local Candidates<Real> candidates;
   thread_local Pairs<Real> pairs;
   list_candidates(particles, first_row, candidates);
-  keep_within(particles, candidates, pair.cutoff_squared, pairs, &chunk.row_start[1]);
+  keep_within(particles, candidates, range_squared(law), pairs, &chunk.row_start[1]);
   const int rows = std::min(kRowsPerChunk, particles.count - first_row);
   std::fill(chunk.row_start.begin() + rows, chunk.row_start.end(), pairs.count);
   chunk.first_row = first_row;
-  chunk.self_term = pair(0).isotropic;
   order_by_length(chunk);
 
   const std::size_t count = pairs.count;
@@ -266,8 +294,8 @@ void search(const SortedParticles<Real>& particles, const RpyPair<Real>& pair, i
     chunk.off_diagonal.reserve(room);
   }
   std::copy_n(pairs.partner.begin(), count, chunk.partner.data());
-  measure(particles, candidates, pairs);
-  evaluate_blocks(pair, particles.ruler, pairs, &chunk.diagonal[0].x, &chunk.off_diagonal[0].x);
+  measure(particles, candidates, first_row, pairs);
+  evaluate(particles, law, pairs, chunk);
   chunk.diagonal[count] = chunk.off_diagonal[count] = {};  // a product reads a fourth lane
 }
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/kernels/rpy_pair.hpp"
+#include "core/ewald/pair_law.hpp"
 #include "core/math/cell_grid.hpp"
 #include "core/math/site.hpp"
 #include "cpu/pair_chunk.hpp"
@@ -79,11 +79,13 @@ struct SortedParticles {
   const int* starts;
   const Point<Real>* points;
   std::array<const typename Ruler<Real>::Mark*, 3> marks;  ///< the same, by axis
+  const Real* radii;                                       ///< null but for a mixture
+  bool scalar;
 };
 
 /// Finds the pairs of a chunk's rows, and their blocks.
 template <class Real>
-using PairSearch = void (*)(const SortedParticles<Real>& particles, const RpyPair<Real>& pair,
+using PairSearch = void (*)(const SortedParticles<Real>& particles, const PairLaw<Real>& law,
                             int first_row, PairChunk<Real>& chunk);
 
 /// For the best instruction set of this processor.

@@ -7,6 +7,7 @@
 namespace perrin::cpu {
 
 std::unique_ptr<EwaldTerm> make_near_term(Device& host, Device& owner, const TermSpec& spec);
+std::unique_ptr<EwaldTerm> make_scalar_near_term(Device& host, Device& owner, const TermSpec& spec);
 std::unique_ptr<EwaldTerm> make_wave_term(Memory& memory, const TermSpec& spec);
 std::unique_ptr<ForceField> make_force_field(Memory& memory, const ForceLaw& law, int particles);
 

@@ -53,7 +53,8 @@ __global__ void put_rows(ConstBlock block, double scale, RowLayout layout, Real*
   const auto id = static_cast<int>(wide_thread_index() / layout.width);
   const int c = threadIdx.x % layout.width;
   if (id >= block.particles) return;
-  layout.put(c < block.columns ? scale * block(c, id) : Vec3d{}, layout.row_of[id], c, rows);
+  layout.put(c < block.columns ? scale * layout.factor_of(id) * block(c, id) : Vec3d{},
+             layout.row_of[id], c, rows);
 }
 
 template <class Real>
@@ -61,7 +62,7 @@ __global__ void get_rows(const Real* rows, RowLayout layout, Block block) {
   const auto id = static_cast<int>(wide_thread_index() / layout.width);
   const int c = threadIdx.x % layout.width;
   if (id >= block.particles || c >= block.columns) return;
-  block(c, id) = layout.get(layout.row_of[id], c, rows);
+  block(c, id) = layout.factor_of(id) * layout.get(layout.row_of[id], c, rows);
 }
 
 unsigned blocks_for_rows(int particles, const RowLayout& layout) {

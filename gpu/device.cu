@@ -19,6 +19,11 @@ __global__ void displace(FreeMotion motion, const Replay* replay, Block displace
   displacement.data[i] = motion.of(i, noise.draw<float>(i).first_three().as<double>());
 }
 
+__global__ void map_points(Surfaces surfaces, Surfaces::Map map, ConstBlock in, Block out) {
+  const int i = thread_index();
+  if (i < out.particles) out(blockIdx.y, i) = surfaces.at(map, i, &in(blockIdx.y, 0));
+}
+
 /// Each row of blocks moves one type, so that a block has one set of sums.
 __global__ void move_particles(Move move, const Replay* replay) {
   if (replay != nullptr && replay->halted) return;
@@ -88,6 +93,12 @@ class CardDevice final : public Device {
   }
   void from_rows(const void* rows, const RowLayout& layout, Block block) override {
     gpu::from_rows(main_, rows, layout, block);
+  }
+
+  void map_surfaces(const Surfaces& surfaces, Surfaces::Map map, ConstBlock in,
+                    Block out) override {
+    main_.launch(map_points, dim3(blocks_for(out.particles), out.columns), kThreads, surfaces, map,
+                 in, out);
   }
 
   void displace_freely(const FreeMotion& motion, Block displacement) override {

@@ -55,7 +55,7 @@ Fft::Plan::~Plan() {
   PERRIN_CUFFT(cufftDestroy)(handle_);
 }
 
-Fft::Fft(Context& context, Stream& stream, Vec3i mesh, Precision precision)
+Fft::Fft(Context& context, Stream& stream, Vec3i mesh, int components, Precision precision)
     : card_(context.card), workspace_(context.memory), forward_(card_), inverse_(card_) {
   const auto lock = exclude_captures();
   const auto make = [&](const Plan& plan, cufftType type) {
@@ -63,8 +63,8 @@ Fft::Fft(Context& context, Stream& stream, Vec3i mesh, Precision precision)
     std::size_t bytes = 0;
     // One workspace serves both directions, and counts against the memory cap.
     check(PERRIN_CUFFT(cufftSetAutoAllocation)(plan, 0));
-    check(PERRIN_CUFFT(cufftMakePlanMany64)(plan, 3, size, nullptr, 1, 0, nullptr, 1, 0, type, 3,
-                                            &bytes));
+    check(PERRIN_CUFFT(cufftMakePlanMany64)(plan, 3, size, nullptr, 1, 0, nullptr, 1, 0, type,
+                                            components, &bytes));
     check(PERRIN_CUFFT(cufftSetStream)(plan, stream));
     return bytes;
   };

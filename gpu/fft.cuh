@@ -12,10 +12,10 @@ namespace perrin::gpu {
 /// Loads cuFFT. Returns why that failed, or nothing.
 std::string load_fft_library();
 
-/// The 3D transforms of a mesh's three components, in place and unnormalised.
+/// The 3D transforms of a mesh's components, in place and unnormalised.
 class Fft {
  public:
-  Fft(Context& context, Stream& stream, Vec3i mesh, Precision precision);
+  Fft(Context& context, Stream& stream, Vec3i mesh, int components, Precision precision);
 
   void forward(void* mesh) const;
   void inverse(void* mesh) const;

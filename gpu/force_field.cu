@@ -5,7 +5,9 @@
 namespace perrin::gpu {
 namespace {
 
-__global__ void __launch_bounds__(kThreads)
+// The second launch bounds keep a thread to 80 registers, or 96 for a list in double precision. The
+// rare contact of hard spheres would take about 20 more, and leave the search with fewer warps.
+__global__ void __launch_bounds__(kThreads, 3)
     evaluate_forces(const __grid_constant__ ForceLaw law, const Site<double>* sites,
                     const int* starts, const Vec3d* positions, Block forces, double* energy) {
   const int i = thread_index();
@@ -31,7 +33,7 @@ __global__ void __launch_bounds__(kThreads)
 
 /// Few of the listed pairs touch. A rough test leaves only those to the law.
 template <class Real>
-__global__ void __launch_bounds__(kNearThreads)
+__global__ void __launch_bounds__(kNearThreads, sizeof(Real) == 4 ? 6 : 5)
     evaluate_listed(const __grid_constant__ ForceLaw law,
                     const __grid_constant__ Neighbours<Real> near, Real range_squared,
                     const Vec3d* positions, Vec3d* forces, double* energy) {
@@ -46,6 +48,26 @@ __global__ void __launch_bounds__(kNearThreads)
     forces[id] = result.force;
   }
   if (energy != nullptr) add_block_sum<kNearThreads>(result.energy, energy);
+}
+
+/// A warp for each large sphere.
+__global__ void __launch_bounds__(kThreads)
+    add_large_contacts(const __grid_constant__ ForceLaw law, const Site<double>* sites,
+                       const int* starts, const Vec3d* positions, Vec3d* forces, double* energy) {
+  double own_energy = 0;
+  if (const int n = thread_index() / 32; n < law.large_count) {
+    const std::size_t id = law.large[n];
+    law.for_each_contact_of_large(id, sites, starts, positions, threadIdx.x % 32, 32,
+                                  [&](std::size_t j, ForceAndEnergy contact, bool mirrored) {
+                                    for (int axis = 0; axis < 3; ++axis) {
+                                      atomicAdd(&forces[id][axis], contact.force[axis]);
+                                      if (mirrored)
+                                        atomicAdd(&forces[j][axis], -contact.force[axis]);
+                                    }
+                                    own_energy += (mirrored ? 2 : 1) * contact.energy;
+                                  });
+  }
+  if (energy != nullptr) add_block_sum<kThreads>(own_energy, energy);
 }
 
 class ExternalForceField final : public ForceField {
@@ -112,6 +134,9 @@ class CellForceField final : public PairForceField {
     binning_.sort(stream_, positions, law_.to_fraction);
     stream_.launch(evaluate_forces, blocks_for(forces.particles), kThreads, law_, binning_.sites(),
                    binning_.starts(), positions.data, forces, energy);
+    if (law_.large_count == 0) return;
+    stream_.launch(add_large_contacts, blocks_for(law_.large_count, kThreads / 32), kThreads, law_,
+                   binning_.sites(), binning_.starts(), positions.data, forces.data, energy);
   }
 
  private:

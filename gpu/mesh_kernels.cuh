@@ -2,18 +2,15 @@
 
 #include <type_traits>
 
-#include "core/ewald/spectrum.hpp"
-#include "core/kernels/rpy_mode.hpp"
 #include "core/math/spline.hpp"
 #include "gpu/binning.cuh"
-#include "gpu/recording.cuh"
 #include "gpu/reduce.cuh"
 
 // Spreading and gathering give each block a tile of the mesh, with its halo, in shared memory. P
 // neighbouring lanes share a particle, one for each z of its stencil, so they touch P banks.
 namespace perrin::gpu {
 
-/// A vector field, as [component][x][y][z], with rows long enough for their own transform.
+/// A field, as [component][x][y][z], with rows long enough for their own transform.
 template <class Real>
 struct MeshView {
   Vec3i size;
@@ -23,6 +20,8 @@ struct MeshView {
   PERRIN_PORTABLE std::size_t component_size() const {
     return static_cast<std::size_t>(size.x) * size.y * row_size();
   }
+  /// A mixture's second vector field.
+  MeshView second() const { return {size, data + 3 * component_size()}; }
 };
 
 /// Tiles are as large as lets order 8 fit the 48 KiB that every card gives a block.
@@ -132,6 +131,28 @@ struct Tile {
       visit(point, mesh.data + static_cast<std::size_t>(x * mesh.size.y + y) * mesh.row_size() + z);
     }
   }
+
+  template <int C>
+  static __device__ __forceinline__ void fill(const MeshView<Real>& mesh, Real* tile) {
+    for_each_point(mesh, [&](int point, const Real* in) {
+#pragma unroll
+      for (int c = 0; c < C; ++c) tile[c * kPoints + point] = __ldg(in + c * mesh.component_size());
+    });
+    __syncthreads();
+  }
+
+  /// A particle's first lane gets the sum over its sheets.
+  static __device__ __forceinline__ Real sum_sheets(Real value) {
+#pragma unroll
+    for (int distance = 1; distance < P; distance *= 2) {
+      const Real other = __shfl_down_sync(~0U, value, distance);
+      if (z_lane() + distance < P) value += other;
+    }
+    return value;
+  }
+  static __device__ __forceinline__ Vec3<Real> sum_sheets(Vec3<Real> u) {
+    return {sum_sheets(u.x), sum_sheets(u.y), sum_sheets(u.z)};
+  }
 };
 
 template <class Real, int P>
@@ -141,24 +162,38 @@ __global__ void store_weights(Stencils<Real, P> stencils, int particles, Vec3i m
   stencils.stored[i] = StencilWeights<Real, P>::at(stencils.sites[i].within_cell(mesh));
 }
 
+/// What particles put on a mesh, by id: `scale` times C numbers each, and times a weight if
+/// they are weighted.
+template <class Real, int C, bool Weighted = false>
+struct Sources {
+  const double* values;
+  double scale;
+  const Real* weights = nullptr;
+
+  __device__ __forceinline__ Vec3<Real> of(std::size_t id) const {
+    const double* own = values + C * id;
+    const Vec3d given = C == 1 ? Vec3d{own[0], 0, 0} : Vec3d{own[0], own[1], own[2]};
+    return (Weighted ? weights[id] : 1) * (scale * given).template as<Real>();
+  }
+};
+
 /// Adds to a mesh that starts as zero. Shared memory adds integers natively but floats by retrying,
 /// so single precision accumulates in fixed point, scaled to the forces of the tile.
-template <class Real, int P>
+template <class Real, int P, int C, bool Weighted = false>
 __global__ void __launch_bounds__(kThreads)
-    spread(Stencils<Real, P> stencils, const Vec3d* forces, double scale, MeshView<Real> mesh) {
+    spread(Stencils<Real, P> stencils, const __grid_constant__ Sources<Real, C, Weighted> sources,
+           MeshView<Real> mesh) {
   using T = Tile<Real, P>;
   constexpr bool kFixedPoint = sizeof(Real) == 4;
   using Sum = std::conditional_t<kFixedPoint, int, double>;
-  __shared__ Sum tile[3 * T::kPoints];
+  __shared__ Sum tile[C * T::kPoints];
   __shared__ double bound;
   const int begin = stencils.starts[blockIdx.x];
   const int end = stencils.starts[blockIdx.x + 1];
   if (begin == end) return;
 
-  const auto force_on = [&](const Site<Real>& site) {
-    return (scale * forces[site.id]).template as<Real>();
-  };
-  for (int i = threadIdx.x; i < 3 * T::kPoints; i += kThreads) tile[i] = 0;
+  const auto force_on = [&](const Site<Real>& site) { return sources.of(site.id); };
+  for (int i = threadIdx.x; i < C * T::kPoints; i += kThreads) tile[i] = 0;
   if (threadIdx.x == 0) bound = 0;
   Real unit = 1;
   if constexpr (kFixedPoint) {
@@ -182,7 +217,7 @@ __global__ void __launch_bounds__(kThreads)
     const Vec3<Real> f = sheet.z * per_unit * force_on(site);
     sheet.for_each([&](int point, Real weight) {
 #pragma unroll
-      for (int c = 0; c < 3; ++c) {
+      for (int c = 0; c < C; ++c) {
         if constexpr (kFixedPoint) {
           atomicAdd(&tile[c * T::kPoints + point], __float2int_rn(weight * f[c]));
         } else {
@@ -195,28 +230,24 @@ __global__ void __launch_bounds__(kThreads)
 
   T::for_each_point(mesh, [&](int point, Real* out) {
 #pragma unroll
-    for (int c = 0; c < 3; ++c) {
+    for (int c = 0; c < C; ++c) {
       const Sum sum = tile[c * T::kPoints + point];
       if (sum != 0) atomicAdd(out + c * mesh.component_size(), unit * static_cast<Real>(sum));
     }
   });
 }
 
-template <class Real, int P>
+/// With weights, by id, it adds that multiple of the field to the result.
+template <class Real, int P, bool Weighted = false>
 __global__ void __launch_bounds__(kThreads)
-    gather(Stencils<Real, P> stencils, MeshView<Real> mesh, Vec3d* result) {
+    gather(Stencils<Real, P> stencils, MeshView<Real> mesh, const Real* weights, Vec3d* result) {
   using T = Tile<Real, P>;
   __shared__ Real tile[3 * T::kPoints];
   const int begin = stencils.starts[blockIdx.x];
   const int end = stencils.starts[blockIdx.x + 1];
   if (begin == end) return;
 
-  T::for_each_point(mesh, [&](int point, const Real* in) {
-#pragma unroll
-    for (int c = 0; c < 3; ++c)
-      tile[c * T::kPoints + point] = __ldg(in + c * mesh.component_size());
-  });
-  __syncthreads();
+  T::template fill<3>(mesh, tile);
 
   T::for_each_particle(begin, end, [&](int i, bool active) {
     Vec3<Real> u{};
@@ -230,45 +261,62 @@ __global__ void __launch_bounds__(kThreads)
       });
       u = sheet.z * u;
     }
-#pragma unroll
-    for (int distance = 1; distance < P; distance *= 2) {
-      const Vec3<Real> other{__shfl_down_sync(~0U, u.x, distance),
-                             __shfl_down_sync(~0U, u.y, distance),
-                             __shfl_down_sync(~0U, u.z, distance)};
-      if (T::z_lane() + distance < P) u += other;
-    }
-    if (active && T::z_lane() == 0) result[site.id] = u.template as<double>();
+    u = T::sum_sheets(u);
+    if (!active || T::z_lane() != 0) return;
+    Vec3d& out = result[site.id];
+    out = Weighted ? out + (weights[site.id] * u).template as<double>() : u.template as<double>();
   });
 }
 
-/// Turns force into flow and adds the noise, one thread for each mode.
-template <class Real>
-__global__ void multiply_modes(Spectrum<Real> spectrum, MeshView<Real> mesh, bool with_forces,
-                               bool with_noise, Noise noise, Real noise_scale) {
-  using Complex = std::conditional_t<sizeof(Real) == 4, float2, double2>;
-  const std::size_t modes = mesh.component_size() / 2;
-  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
-  if (index >= modes) return;
-  const int row = index / spectrum.stored_z();
-  const Vec3i at{row / mesh.size.y, row % mesh.size.y,
-                 static_cast<int>(index % spectrum.stored_z())};
-  Complex* mode = reinterpret_cast<Complex*>(mesh.data) + index;
+/// For a scalar mesh. `to_field` is from `field_basis`.
+template <class Real, int P>
+__global__ void __launch_bounds__(kThreads)
+    gather_gradient(Stencils<Real, P> stencils, MeshView<Real> mesh, Basis<Real> to_field,
+                    Vec3d* fields, double* potentials) {
+  using T = Tile<Real, P>;
+  __shared__ Real tile[T::kPoints];
+  const int begin = stencils.starts[blockIdx.x];
+  const int end = stencils.starts[blockIdx.x + 1];
+  if (begin == end) return;
+  T::template fill<1>(mesh, tile);
 
-  Mode<Real> flow{};
-  if (const Real green = spectrum.multiplier(at); green > 0) {
-    const Vec3<Real> k = spectrum.wave_vector(at);
-    const Vec3<Real> n = rsqrt(dot(k, k)) * k;
-    if (with_forces) {
-      const Complex x = mode[0], y = mode[modes], z = mode[2 * modes];
-      flow = driven_flow<Real>(n, green, {{x.x, y.x, z.x}, {x.y, y.y, z.y}});
-    }
-    if (with_noise) {
-      add_random_flow<Real>(n, spectrum.mirrors(at) ? -1 : 1, noise_scale * sqrt(green),
-                            noise.now().draw<Real>(spectrum.noise_id(at)), flow);
-    }
-  }
+  T::for_each_particle(begin, end, [&](int i, bool active) {
+    Real potential = 0;
+    Vec3<Real> slope{};
+    Site<Real> site{};
+    if (active) {
+      site = stencils.sites[i];
+      const auto sheet = T::sheet(stencils, i, site, mesh.size);
+      const Vec3<Real> t = site.within_cell(mesh.size);
+      StencilWeights<Real, P> slopes;
+      spline_slopes<Real, P>(t.x, slopes.x);
+      spline_slopes<Real, P>(t.y, slopes.y);
+      spline_slopes<Real, P>(t.z, slopes.z);
+      Real z_slope = slopes.z[0];
 #pragma unroll
-  for (int c = 0; c < 3; ++c) mode[c * modes] = {flow.real[c], flow.imaginary[c]};
+      for (int x = 0; x < P; ++x) {
+        Real line = 0;
+        Real line_slope = 0;
+#pragma unroll
+        for (int y = 0; y < P; ++y) {
+          const Real value = tile[sheet.corner + (x * T::kSideXY + y) * T::kSideZ];
+          line += sheet.y[y] * value;
+          line_slope += slopes.y[y] * value;
+        }
+        potential += sheet.x[x] * line;
+        slope.x += slopes.x[x] * line;
+        slope.y += sheet.x[x] * line_slope;
+        z_slope = x == T::z_lane() ? slopes.z[x] : z_slope;
+      }
+      slope = {sheet.z * slope.x, sheet.z * slope.y, z_slope * potential};
+      potential *= sheet.z;
+    }
+    potential = T::sum_sheets(potential);
+    slope = T::sum_sheets(slope);
+    if (!active || T::z_lane() != 0) return;
+    fields[site.id] = to_field.combine(slope).template as<double>();
+    potentials[site.id] = potential;
+  });
 }
 
 }  // namespace perrin::gpu

@@ -1,75 +1,23 @@
 #pragma once
 
-#include "core/kernels/rpy_pair.hpp"
 #include "core/krylov/lanczos_update.hpp"
 #include "core/krylov/root_weights.hpp"
-#include "gpu/neighbour_list.cuh"
+#include "gpu/near_matrix.cuh"
 #include "gpu/recording.cuh"
-#include "gpu/reduce.cuh"
 
-// One thread for each particle, in sorted order. Only indices are stored: a GPU computes a pair's
-// coefficients faster than it could read them.
+// The near half's work on vectors, with one thread for each row.
 namespace perrin::gpu {
 
-inline constexpr int kWidestGroup = 4;
 /// The vectors that one kernel can combine.
 inline constexpr int kMostTerms = 16;
 /// Those are the drift, and one more of Lanczos' than it took steps.
 inline constexpr int kMostUnattendedSteps = kMostTerms - 2;
-
-/// One particle's part of a vector with C columns, moved 16 bytes at a time.
-template <class Real, int C>
-struct alignas(16) Row {
-  Vec3<Real> column[C];
-};
 
 /// The sums of one Lanczos step, for each column.
 struct StepSums {
   double norm[kWidestGroup];
   double rayleigh[kWidestGroup];
 };
-
-template <class Real, int C>
-__device__ __forceinline__ void add_dots(const Row<Real, C>& a, const Row<Real, C>& b,
-                                         double* totals) {
-#pragma unroll
-  for (int c = 0; c < C; ++c)
-    add_block_sum<kNearThreads>(dot(a.column[c], b.column[c]), totals + c);
-}
-
-/// V vectors that go through one product together.
-template <class Real, int C, int V>
-struct Operands {
-  const Row<Real, C>* in[V];
-  Row<Real, C>* out[V];
-};
-
-/// out = A in. Adds the first vector's in . out to `rayleigh` unless that is null.
-template <class Real, int C, int V>
-__global__ void __launch_bounds__(kNearThreads)
-    near_product(const __grid_constant__ Neighbours<Real> near,
-                 const __grid_constant__ RpyPair<Real> pair, Operands<Real, C, V> vectors,
-                 double* rayleigh) {
-  const int i = thread_index();
-  Row<Real, C> sum[V]{};
-  Row<Real, C> own{};
-  if (i < near.particles) {
-    near.for_each(i, pair.cutoff_squared, [&](int j, Vec3<Real> d, bool real) {
-      const PairTensor<Real> computed = pair(dot(d, d));
-      const PairTensor<Real> tensor = real ? computed : PairTensor<Real>{};
-#pragma unroll
-      for (int v = 0; v < V; ++v) {
-        const Row<Real, C> f = load(vectors.in[v] + j);
-#pragma unroll
-        for (int c = 0; c < C; ++c) sum[v].column[c] += tensor.times(d, f.column[c]);
-      }
-    });
-#pragma unroll
-    for (int v = 0; v < V; ++v) vectors.out[v][i] = sum[v];
-    own = load(vectors.in[0] + i);
-  }
-  if (rayleigh != nullptr) add_dots(own, sum[0], rayleigh);
-}
 
 /// A group's inputs. Either output may be null, and is then left out.
 template <class Real, int C>
@@ -82,20 +30,21 @@ struct Inputs {
   Row<Real, C>* normals;
 };
 
-/// Adds the normals' norms to `sums`.
+/// Adds the normals' norms to `sums`. `factors`, by id, may be null.
 template <class Real, int C>
-__global__ void sort_inputs(const Site<Real>* sites, int particles, Inputs<Real, C> inputs,
-                            StepSums* sums) {
+__global__ void sort_inputs(RowOrder<Real> order, const double* factors, int particles,
+                            Inputs<Real, C> inputs, StepSums* sums) {
   const int i = thread_index();
   Row<Real, C> normals{};
   if (i < particles) {
-    const auto id = sites[i].id;
+    const auto id = order.id(i);
+    const double scale = inputs.scale * (factors != nullptr ? factors[id] : 1);
     Row<Real, C> forces{};
 #pragma unroll
     for (int c = 0; c < C; ++c) {
       if (c >= inputs.columns) break;
       if (inputs.sorted_forces != nullptr) {
-        forces.column[c] = (inputs.scale * inputs.forces(c, id)).template as<Real>();
+        forces.column[c] = (scale * inputs.forces(c, id)).template as<Real>();
       }
       if (inputs.normals != nullptr) {
         normals.column[c] = inputs.noise.now().skipping(c).template draw<Real>(id).first_three();
@@ -182,7 +131,8 @@ struct Combination {
 /// Writes the combination to `result` in input order, or adds it to what is there.
 template <class Real, int C>
 __global__ void combine_unsorted(const __grid_constant__ Combination<Real, C> combination,
-                                 const Site<Real>* sites, bool add, Block result) {
+                                 RowOrder<Real> order, const double* factors, bool add,
+                                 Block result) {
   const int i = thread_index();
   if (i >= result.particles) return;
   Row<Real, C> sum{};
@@ -198,11 +148,13 @@ __global__ void combine_unsorted(const __grid_constant__ Combination<Real, C> co
       if (weight != 0) sum.column[c] += weight * row.column[c];
     }
   }
+  const auto id = order.id(i);
+  const double factor = factors != nullptr ? factors[id] : 1;
 #pragma unroll
   for (int c = 0; c < C; ++c) {
     if (c >= result.columns) break;
-    Vec3d& out = result(c, sites[i].id);
-    out = sum.column[c].template as<double>() + (add ? out : Vec3d{});
+    Vec3d& out = result(c, id);
+    out = factor * sum.column[c].template as<double>() + (add ? out : Vec3d{});
   }
 }
 

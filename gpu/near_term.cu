@@ -2,45 +2,40 @@
 #include <vector>
 
 #include "core/ewald/near_term.hpp"
+#include "core/ewald/pair_law.hpp"
 #include "gpu/near_kernels.cuh"
 #include "gpu/terms.cuh"
 
 namespace perrin::gpu {
 namespace {
 
-ListSpec list_for(const TermSpec& spec) {
-  return {spec.box, spec.to_fraction, spec.particles, spec.cutoff, spec.skin};
-}
-
 template <class Real>
-class ListedNearTerm final : public NearTerm {
+class VectorNearTerm final : public NearTerm {
  public:
-  ListedNearTerm(const TermSpec& spec, Context& context)
+  VectorNearTerm(const TermSpec& spec, Context& context)
       : NearTerm(spec),
         context_(context),
         spec_(spec),
         stream_(context.card),
-        pair_(RpyPair<Real>::fit(spec.cutoff, spec.shape)),
-        list_(context, list_for(spec)),
+        matrix_(make_near_matrix<Real>(spec, context, stream_)),
+        factors_(upload<double>(context, unbalancing_factors(spec))),
         drift_(context.memory),
         sums_(context.memory, kMostLanczosSteps + 1),
         sums_seen_(context.staging, kMostLanczosSteps + 1),
         found_(context.memory, 1) {}
 
   void set_positions(ConstBlock positions) override {
-    stream_.follow(context_.main);
-    stream_.start();
-    list_.make_room(stream_);
-    list_.update(stream_, positions);
+    stream_.start_after(context_.main);
+    matrix_->set_positions(positions);
     stream_.finished(Stage::kSearch);
   }
 
   void wait() override { context_.main.follow(stream_); }
   StageClock& clock() override { return stream_; }
-  const PairList* pair_list() const override {
-    return list_.has_nearest_images() ? &list_ : nullptr;
+  const PairList* pair_list() const override { return matrix_->pair_list(); }
+  bool can_be_recorded() const override {
+    return most_steps_ <= kMostUnattendedSteps && matrix_->can_be_recorded();
   }
-  bool can_be_recorded() const override { return most_steps_ <= kMostUnattendedSteps; }
 
  private:
   using Vector = Buffer<std::byte>;
@@ -51,8 +46,7 @@ class ListedNearTerm final : public NearTerm {
   static constexpr int kSolvesRemembered = 100;
 
   int begin_group(int remaining) override {
-    stream_.follow(context_.main);
-    stream_.start();
+    stream_.start_after(context_.main);
     columns_ = std::min(remaining, kWidestGroup);
     forces_wait_ = false;
     return columns_;
@@ -61,7 +55,7 @@ class ListedNearTerm final : public NearTerm {
   void multiply(ConstBlock forces, double scale) override {
     with_width([&]<int C>() {
       sort<C>({columns_, forces, scale, basis<C>(0), {}, nullptr});
-      product(Operands<Real, C, 1>{{basis<C>(0)}, {rows<C>(drift_)}}, nullptr);
+      product(Operands<Real, C, 1>{{basis<C>(0)}, {rows<C>(drift_)}, nullptr});
     });
   }
 
@@ -85,11 +79,10 @@ class ListedNearTerm final : public NearTerm {
       StepSums* sums = sums_.data() + j;
       Row<Real, C>* next = basis<C>(j + 1);
       if (!std::exchange(forces_wait_, false)) {
-        product(Operands<Real, C, 1>{{basis<C>(j)}, {next}}, &sums->rayleigh[0]);
+        product(Operands<Real, C, 1>{{basis<C>(j)}, {next}, &sums->rayleigh[0]});
       } else if constexpr (C == 1) {
-        product(
-            Operands<Real, 1, 2>{{basis<1>(0), basis<1>(kSpareVector)}, {next, rows<1>(drift_)}},
-            &sums->rayleigh[0]);
+        product(Operands<Real, 1, 2>{
+            {basis<1>(0), basis<1>(kSpareVector)}, {next, rows<1>(drift_)}, &sums->rayleigh[0]});
       }
       launch(lanczos_update<Real, C>, spec_.particles, j > 0 ? basis<C>(j - 1) : nullptr,
              basis<C>(j), next, sums);
@@ -135,7 +128,8 @@ class ListedNearTerm final : public NearTerm {
       pending.found = found_.data();
       bool written = false;
       const auto flush = [&] {
-        launch(combine_unsorted<Real, C>, pending, list_.sites(), written, result);
+        launch(combine_unsorted<Real, C>, pending, matrix_->order(), factors_.data(), written,
+               result);
         pending = {};
         written = true;
       };
@@ -154,13 +148,14 @@ class ListedNearTerm final : public NearTerm {
   template <int C>
   void sort(const Inputs<Real, C>& inputs) {
     if (inputs.normals != nullptr) stream_.zero(sums_.data(), sums_.size());
-    launch(sort_inputs<Real, C>, list_.sites(), spec_.particles, inputs, sums_.data());
+    launch(sort_inputs<Real, C>, matrix_->order(), factors_.data(), spec_.particles, inputs,
+           sums_.data());
     stream_.finished(Stage::kNearVectors);
   }
 
   template <int C, int V>
-  void product(const Operands<Real, C, V>& vectors, double* rayleigh) {
-    launch(near_product<Real, C, V>, list_.view(), pair_, vectors, rayleigh);
+  void product(const Operands<Real, C, V>& vectors) {
+    matrix_->multiply(vectors);
     stream_.finished(Stage::kNearProduct);
   }
 
@@ -196,8 +191,8 @@ class ListedNearTerm final : public NearTerm {
   Context& context_;
   TermSpec spec_;
   Stream stream_;
-  RpyPair<Real> pair_;
-  NeighbourList<Real> list_;
+  std::unique_ptr<NearMatrix<Real>> matrix_;
+  Buffer<double> factors_;
 
   int columns_ = 1;
   bool forces_wait_ = false;
@@ -214,13 +209,17 @@ class ListedNearTerm final : public NearTerm {
 }  // namespace
 
 std::unique_ptr<EwaldTerm> make_near_term(Context& context, const TermSpec& spec) {
-  return make_in_precision<ListedNearTerm>(spec, context);
+  if (spec.interaction.is_scalar()) return make_scalar_near_term(context, spec);
+  return make_in_precision<VectorNearTerm>(spec, context);
 }
 
 double near_bytes(const TermSpec& spec, const NearLoad& load) {
   const int real = bytes_of(spec.precision);
   const double vector = real * (load.columns == 1 ? 4 : 3 * kWidestGroup);
-  return list_for(spec).bytes(real, load.row) + vector * load.vectors * spec.particles +
+  const double pairs =
+      spec.box.is_open() ? 8.0 * real * spec.particles : list_for(spec).bytes(real, load.row);
+  const double radii = spec.radii ? real + 2 * sizeof(double) : 0;
+  return pairs + (radii + vector * load.vectors) * spec.particles +
          sizeof(StepSums) * 2.0 * kMostLanczosSteps;
 }
 

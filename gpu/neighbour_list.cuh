@@ -103,6 +103,10 @@ class NeighbourList final : public PairList {
   [[nodiscard]] const Site<Real>* sites() const {
     return spec_.skin > 0 ? moved_.data() : binning_.sites();
   }
+  /// As they were when last sorted.
+  [[nodiscard]] SortedCells<Real> cells() const {
+    return {grid_, spec_.box.vectors(), spec_.box.widths(), binning_.sites(), binning_.starts()};
+  }
   /// False in a thin box, where a pair may have several images.
   [[nodiscard]] bool has_nearest_images() const { return capacity_ > 0; }
   /// The list's unit of length, in the user's.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,11 @@ class Stream final : public StageClock {
 
   /// What this stream is given next waits for all that `other` has been given so far.
   void follow(const Stream& other);
+  /// The same, and starts the clock there.
+  void start_after(const Stream& other) {
+    follow(other);
+    start();
+  }
   void synchronize() const { check(cudaStreamSynchronize(*this)); }
 
   template <class... Parameters, class... Arguments>
@@ -78,6 +84,17 @@ struct Context {
   Stream& main;
   Replay* replay = nullptr;  ///< on the card; null unless the work is being recorded
 };
+
+/// Waits for the copy.
+template <class T>
+Buffer<T> upload(Context& context, std::span<const T> values) {
+  Buffer<T> buffer(context.memory, values.size());
+  if (values.empty()) return buffer;
+  check(cudaMemcpyAsync(buffer.data(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice,
+                        context.main));
+  context.main.synchronize();
+  return buffer;
+}
 
 inline constexpr int kThreads = 256;
 

@@ -8,6 +8,7 @@
 namespace perrin::gpu {
 
 std::unique_ptr<EwaldTerm> make_near_term(Context& context, const TermSpec& spec);
+std::unique_ptr<EwaldTerm> make_scalar_near_term(Context& context, const TermSpec& spec);
 std::unique_ptr<EwaldTerm> make_wave_term(Context& context, const TermSpec& spec);
 std::unique_ptr<ForceField> make_force_field(Context& context, const ForceLaw& law, int particles);
 

@@ -1,7 +1,8 @@
 #include <vector>
 
+#include "core/ewald/scalar_columns.hpp"
 #include "gpu/fft.cuh"
-#include "gpu/mesh_kernels.cuh"
+#include "gpu/mode_kernels.cuh"
 #include "gpu/terms.cuh"
 
 namespace perrin::gpu {
@@ -20,20 +21,16 @@ class WaveTerm final : public EwaldTerm {
         weights_(context.memory, spec.interpolation == Interpolation::kStored
                                      ? std::size_t{3} * spec.order * spec.particles
                                      : 0),
-        corrections_(context.memory, spec.mesh.x + spec.mesh.y + spec.mesh.z),
-        storage_(context.memory, 3 * MeshView<Real>{spec.mesh, nullptr}.component_size()),
+        corrections_(upload<Real>(context, spline_corrections<Real>(spec.mesh, spec.order))),
+        faxen_(upload<Real>(context, faxen_factors<Real>(spec))),
+        storage_(context.memory,
+                 spec.interaction.channels() * MeshView<Real>{spec.mesh, nullptr}.component_size()),
         mesh_{spec.mesh, storage_.data()},
         spectrum_(Spectrum<Real>::of(spec, corrections_.data())),
-        fft_(context, stream_, spec.mesh, spec.precision) {
-    const std::vector<Real> corrections = spline_corrections<Real>(spec.mesh, spec.order);
-    check(cudaMemcpyAsync(corrections_.data(), corrections.data(),
-                          corrections.size() * sizeof(Real), cudaMemcpyHostToDevice, stream_));
-    stream_.synchronize();
-  }
+        fft_(context, stream_, spec.mesh, spec.interaction.channels(), spec.precision) {}
 
   void set_positions(ConstBlock positions) override {
-    stream_.follow(context_.main);
-    stream_.start();
+    stream_.start_after(context_.main);
     binning_.sort(stream_, positions, spec_.to_fraction);
     if (weights_.size() > 0) {
       with_stencils([&]<int P>(Stencils<Real, P> stencils) {
@@ -45,8 +42,7 @@ class WaveTerm final : public EwaldTerm {
   }
 
   void start(const Request& request) override {
-    stream_.follow(context_.main);
-    stream_.start();
+    stream_.start_after(context_.main);
     with_stencils([&](auto stencils) {
       for (int c = 0; c < request.result.columns; ++c) apply(stencils, request.slice(c));
     });
@@ -60,21 +56,56 @@ class WaveTerm final : public EwaldTerm {
   void apply(Stencils<Real, P> stencils, const Request& column) {
     if (!column.forces.empty()) {
       stream_.zero(storage_.data(), storage_.size());
-      stream_.launch(spread<Real, P>, tiles_.count(), kThreads, stencils, column.forces.data,
-                     column.force_scale, mesh_);
+      spread_sources(stencils, &column.forces.data->x, column.force_scale);
       stream_.finished(Stage::kSpread);
       fft_.forward(mesh_.data);
       stream_.finished(Stage::kFft);
     }
-    stream_.launch(multiply_modes<Real>, blocks_for(mesh_.component_size() / 2), kThreads,
-                   spectrum_, mesh_, !column.forces.empty(), column.noise.has_value(),
-                   Noise{column.noise.value_or(NormalSource{}), context_.replay},
-                   static_cast<Real>(column.noise_scale));
+    multiply(column);
     stream_.finished(Stage::kMultiplier);
     fft_.inverse(mesh_.data);
     stream_.finished(Stage::kFft);
-    stream_.launch(gather<Real, P>, tiles_.count(), kThreads, stencils, mesh_, column.result.data);
+    gather_results(stencils, column.result);
     stream_.finished(Stage::kGather);
+  }
+
+  template <int P>
+  void spread_sources(Stencils<Real, P> stencils, const double* values, double scale) {
+    if (spec_.interaction.is_scalar()) {
+      return by_tile(spread<Real, P, 1>, stencils, Sources<Real, 1>{values, scale}, mesh_);
+    }
+    by_tile(spread<Real, P, 3>, stencils, Sources<Real, 3>{values, scale}, mesh_);
+    if (!spec_.radii) return;
+    by_tile(spread<Real, P, 3, true>, stencils,
+            Sources<Real, 3, true>{values, scale, faxen_.data()}, mesh_.second());
+  }
+
+  void multiply(const Request& column) {
+    const unsigned blocks = blocks_for(mesh_.component_size() / 2);
+    if (spec_.interaction.is_scalar()) {
+      return stream_.launch(multiply_scalar_modes<Real>, blocks, kThreads, spectrum_, mesh_);
+    }
+    stream_.launch(spec_.radii ? multiply_modes<Real, 2> : multiply_modes<Real, 1>, blocks,
+                   kThreads, spectrum_, mesh_, !column.forces.empty(), column.noise.has_value(),
+                   Noise{column.noise.value_or(NormalSource{}), context_.replay},
+                   static_cast<Real>(column.noise_scale));
+  }
+
+  template <int P>
+  void gather_results(Stencils<Real, P> stencils, Block result) {
+    if (spec_.interaction.is_scalar()) {
+      return by_tile(gather_gradient<Real, P>, stencils, mesh_, field_basis<Real>(spec_),
+                     ScalarColumns::fields(result),
+                     ScalarColumns{spec_.particles}.potentials(result));
+    }
+    by_tile(gather<Real, P>, stencils, mesh_, nullptr, result.data);
+    if (!spec_.radii) return;
+    by_tile(gather<Real, P, true>, stencils, mesh_.second(), faxen_.data(), result.data);
+  }
+
+  template <class Kernel, class... Arguments>
+  void by_tile(Kernel kernel, Arguments... arguments) {
+    stream_.launch(kernel, tiles_.count(), kThreads, arguments...);
   }
 
   template <class Body>
@@ -92,6 +123,7 @@ class WaveTerm final : public EwaldTerm {
   Binning<Real> binning_;
   Buffer<Real> weights_;
   Buffer<Real> corrections_;
+  Buffer<Real> faxen_;
   Buffer<Real> storage_;
   MeshView<Real> mesh_;
   Spectrum<Real> spectrum_;
@@ -105,10 +137,12 @@ std::unique_ptr<EwaldTerm> make_wave_term(Context& context, const TermSpec& spec
 }
 
 double wave_bytes(const TermSpec& spec) {
-  const double mesh = 3.0 * MeshView<float>{spec.mesh, nullptr}.component_size();
+  const double mesh =
+      1.0 * spec.interaction.channels() * MeshView<float>{spec.mesh, nullptr}.component_size();
   const double weights = spec.interpolation == Interpolation::kStored ? 3 * spec.order : 0;
   // cuFFT's workspace is up to another mesh, and two copies of each site take eight words.
-  return bytes_of(spec.precision) * (2.01 * mesh + (8 + weights) * spec.particles + 1024) +
+  return bytes_of(spec.precision) *
+             (2.01 * mesh + (8 + weights + (spec.radii ? 1 : 0)) * spec.particles + 1024) +
          binning_bytes(tiles_of<double>(spec.mesh).count());
 }
 

@@ -22,6 +22,7 @@ GPU_SIZES = ("1e4", "1e5", "1e6")
 CPU_SIZES = ("2e4", "2e5", "2e6")
 THREADS = (1, 4, 8, 16)
 REPULSION = "forces.contact={kind: repulsion, stiffness: 100}"
+COULOMB = "forces.ions={kind: coulomb, bjerrum_length: 1}"
 WINDOWED = ("hydrodynamics.window=16", REPULSION)
 # Near the best on a CPU at any size. It spares slow cases their tuning.
 CPU_PLAN = "compute.ewald={cutoff: 5, order: 6, interpolation: on_the_fly}"
@@ -46,10 +47,12 @@ class Bench(Case):
     """`perrin bench`."""
 
     scan: bool = False
+    mixture: bool = False
 
     def measure(self, program: str, result: Path) -> None:
         command = [program, "bench", "--particles", str(self.count()), *self.overrides()]
-        subprocess.run([*command, "--json", str(result), *["--scan"] * self.scan], check=True)
+        flags = ["--scan"] * self.scan + ["--mixture"] * self.mixture
+        subprocess.run([*command, "--json", str(result), *flags], check=True)
 
 
 @dataclass(frozen=True)
@@ -140,6 +143,18 @@ def cpu_cases() -> dict[str, Bench | Run]:
     return found
 
 
+def kernel_cases() -> dict[str, Bench | Run]:
+    found: dict[str, Bench | Run] = {}
+    for placement, n, in_open_space in (("gpu", "1e6", "3e4"), ("cpu", "1e5", "3e3")):
+        found[f"kernel-{placement}-equal"] = Bench(placement, n)
+        found[f"kernel-{placement}-mixture"] = Bench(placement, n, mixture=True)
+        found[f"kernel-{placement}-coulomb"] = Bench(placement, n, (COULOMB,))
+        for size in ("1e3", in_open_space):
+            settings = ("box=open", "run.steps=20")
+            found[f"kernel-{placement}-open-{size}"] = Bench(placement, size, settings)
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path, help="where the results go")
@@ -148,7 +163,7 @@ def main() -> None:
     options = parser.parse_args()
 
     options.directory.mkdir(parents=True, exist_ok=True)
-    known = gpu_cases() | hybrid_cases() | cpu_cases()
+    known = gpu_cases() | hybrid_cases() | cpu_cases() | kernel_cases()
     for pattern in options.patterns:
         names = fnmatch.filter(known, pattern)
         if not names:

@@ -58,6 +58,7 @@ struct Readings {
   Samples samples;
   std::vector<Diffusion> summaries;
   double tolerance = 0;  ///< of the mobility; 0 without hydrodynamics
+  double electrostatic_tolerance = 0;
 
   /// Empty if the runs were too short to give any.
   [[nodiscard]] std::span<const double> series(const std::string& name) const {
@@ -78,6 +79,7 @@ struct Case {
 };
 
 extern const Case kFreeDiffusion, kBoxSize, kOblongBox, kPairCorrelation, kLongTime, kCholesky,
-    kWindow, kTrap, kContactValue, kLatticeSettling, kHardSphereSettling;
+    kWindow, kTrap, kContactValue, kLatticeSettling, kHardSphereSettling, kMixture, kOpenPair,
+    kMadelung;
 
 }  // namespace perrin::validation

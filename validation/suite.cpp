@@ -169,6 +169,7 @@ void conclude(CaseReport& report, const std::deque<Run>& runs, const Effort& eff
     readings.summaries.push_back(run.summary.value().diffusion.value());
     const HydrodynamicSettings& fluid = stages_of(run.config).back().hydrodynamics;
     readings.tolerance = fluid.model == HydrodynamicModel::kRpy ? fluid.tolerance : 0;
+    readings.electrostatic_tolerance = stages_of(run.config).back().electrostatics.tolerance;
   }
   if (!report.failure) report.findings = report.subject->judge(effort, results);
 }
@@ -177,9 +178,9 @@ void conclude(CaseReport& report, const std::deque<Run>& runs, const Effort& eff
 
 std::span<const Case* const> all_cases() {
   static constexpr std::array kCases{
-      &kFreeDiffusion,     &kBoxSize, &kOblongBox, &kPairCorrelation, &kLongTime,
-      &kCholesky,          &kWindow,  &kTrap,      &kContactValue,    &kLatticeSettling,
-      &kHardSphereSettling};
+      &kFreeDiffusion,      &kBoxSize, &kOblongBox, &kPairCorrelation, &kLongTime,
+      &kCholesky,           &kWindow,  &kTrap,      &kContactValue,    &kLatticeSettling,
+      &kHardSphereSettling, &kMixture, &kOpenPair,  &kMadelung};
   return kCases;
 }
 

@@ -12,6 +12,7 @@ double stokes_einstein(const Fluid& fluid, double radius) {
 }
 
 double periodic_self_mobility(const Box& box, double radius) {
+  if (box.is_open()) return 1;
   const std::vector<Vec3d> origin{{0, 0, 0}};
   const std::vector<Vec3d> unit_forces{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   const std::vector<int> targets{0};

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "app/analysis/diffusion.hpp"
 #include "app/analysis/hydrodynamic_function.hpp"
@@ -51,17 +50,12 @@ int waves_per_frame(const WaveBudget& budget, const System& system, std::size_t 
 }
 
 struct Radii {
-  double smallest = std::numeric_limits<double>::infinity();
-  double largest = 0;
+  double smallest, largest;
 };
 
 Radii radii_of(const System& system) {
-  Radii radii;
-  for (const Share& share : everyone(count_by_type(system.type_of, system.types.size()))) {
-    radii.smallest = std::min(radii.smallest, system.types[share.type].radius);
-    radii.largest = std::max(radii.largest, system.types[share.type].radius);
-  }
-  return radii;
+  const auto [smallest, largest] = std::ranges::minmax(system.all_radii());
+  return {smallest, largest};
 }
 
 PairDistribution make_pair_distribution(const System& system, std::optional<double> r_max) {
@@ -133,18 +127,18 @@ Curves hydrodynamic_function(const TrajectoryReader& trajectory, FrameRange fram
                              const System& system, const SimulationSettings& stage,
                              const AnalysisSettings& settings, const Machine& machine,
                              const Notify& notify) {
-  const Radii radii = radii_of(system);
-  if (radii.smallest != radii.largest) {
-    throw SettingError("hydrodynamics.model", "H(q) needs equal radii; use none");
-  }
   HydrodynamicFunction function(make_shells(system, settings.q_max, kMobilityBudget.shells),
                                 system.type_of, system.types.size());
   const auto chosen = spread(
       frames, std::min(settings.most_frames, static_cast<int>(kMobilityBudget.waves(system))));
-  // This viscosity gives a free sphere unit mobility.
-  const Suspension suspension{system.box, radii.largest, Fluid{}.viscosity / radii.largest};
-  Mobility mobility(machine, suspension, trajectory.positions(chosen.front()), stage.hydrodynamics,
-                    stage.compute, {function.columns_at_once(), 0, {}}, notify);
+  // The viscosity that gives a free sphere a mean mobility of 1.
+  const std::vector<double> radii = system.all_radii();
+  double viscosity = 0;
+  for (const double radius : radii)
+    viscosity += stokes_mobility(radius, 1) / static_cast<double>(radii.size());
+  Mobility mobility(machine, Suspension::of_spheres(system.box, radii, viscosity),
+                    trajectory.positions(chosen.front()), stage.hydrodynamics, stage.compute,
+                    {function.columns_at_once(), 0, {}}, notify);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     settings.on_frame("H(q)", i, chosen.size());
     const std::vector<Vec3d> positions = trajectory.positions(chosen[i]);
@@ -162,15 +156,21 @@ StageAnalysis analyze_stage(const TrajectoryReader& trajectory, FrameRange frame
                             const SimulationSettings& stage, const AnalysisSettings& settings,
                             const Machine& machine, const Notify& notify) {
   const System system = trajectory.system(frames.begin);
-  PairDistribution pairs = make_pair_distribution(system, settings.r_max);
-  StructureFactor structure(make_shells(system, settings.q_max, kStructureBudget.shells),
-                            system.type_of, system.types.size());
   StageAnalysis analysis;
   analysis.frames = frames.size();
   analysis.first_time = trajectory.time(frames.begin);
   analysis.last_time = trajectory.time(frames.end - 1);
 
+  if (system.box.is_open()) {
+    notify("g(r), S(q) and H(q) need a periodic box, so only the MSD is found");
+    add_msd(analysis, trajectory, frames, system, is_driven(stage), settings);
+    return analysis;
+  }
+
   // First what can still be refused.
+  PairDistribution pairs = make_pair_distribution(system, settings.r_max);
+  StructureFactor structure(make_shells(system, settings.q_max, kStructureBudget.shells),
+                            system.type_of, system.types.size());
   if (stage.hydrodynamics.model != HydrodynamicModel::kNone) {
     analysis.hydrodynamic_function =
         hydrodynamic_function(trajectory, frames, system, stage, settings, machine, notify);

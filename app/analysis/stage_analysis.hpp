@@ -36,8 +36,9 @@ struct StageAnalysis {
   double last_time = 0;
   std::vector<MsdPoint> msd;
   std::vector<TypeMsd> msd_by_type;
-  Curves pair_distribution;
-  Curves structure_factor;
+  // Open space has none of these three.
+  std::optional<Curves> pair_distribution;
+  std::optional<Curves> structure_factor;
   std::optional<Curves> hydrodynamic_function;  ///< of a stage with hydrodynamics
 };
 

@@ -109,8 +109,8 @@ void print_stage(const StageAnalysis& stage) {
   if (!stage.name.empty()) print_row("stage", stage.name);
   print_row("frames", fmt::format("{}, from time {:.6g} to {:.6g}", stage.frames, stage.first_time,
                                   stage.last_time));
-  print_peak("highest g(r)", "r", stage.pair_distribution);
-  print_peak("highest S(q)", "q", stage.structure_factor);
+  if (stage.pair_distribution) print_peak("highest g(r)", "r", *stage.pair_distribution);
+  if (stage.structure_factor) print_peak("highest S(q)", "q", *stage.structure_factor);
   if (stage.hydrodynamic_function) print_peak("highest H(q)", "q", *stage.hydrodynamic_function);
   if (!stage.name.empty()) fmt::print("\n");
 }

@@ -36,6 +36,7 @@ struct BenchOptions {
   int particles = 10000;
   std::optional<std::string> json;
   bool scan = false;
+  bool mixture = false;
   std::vector<std::string> overrides;
 };
 

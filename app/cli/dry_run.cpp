@@ -74,7 +74,7 @@ std::vector<StepLimit> step_limits(const System& system, const SimulationSetting
 void advise_on_dt(const System& system, const SimulationSettings& settings) {
   const std::vector<StepLimit> limits = step_limits(system, settings);
   if (limits.empty()) {
-    const double radius = std::ranges::min(system.types, {}, &ParticleType::radius).radius;
+    const double radius = std::ranges::min(system.all_radii());
     print_row("dt", fmt::format("{:g}: no pair force limits it, and a sphere diffuses {:.2g} radii "
                                 "in a step",
                                 settings.dt,
@@ -90,7 +90,7 @@ void advise_on_dt(const System& system, const SimulationSettings& settings) {
 void advise_on_window(const System& system, const SimulationSettings& settings) {
   if (settings.hydrodynamics.model == HydrodynamicModel::kNone) return;
   const int window = settings.hydrodynamics.window;
-  const int longest = longest_sound_window(system.types.front().radius, settings);
+  const int longest = longest_sound_window(std::ranges::min(system.all_radii()), settings);
   print_row(
       "window",
       fmt::format("{} is {}: up to {} keeps diffusion within {} radii of the frozen "

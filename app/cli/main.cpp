@@ -117,6 +117,7 @@ void add_bench(CLI::App& app, BenchOptions& options) {
       ->type_name("N")
       ->capture_default_str();
   add_overrides(command, options.overrides);
+  command.add_flag("--mixture", options.mixture, "Spread the radii evenly from 0.5 to 1");
   command.add_flag("--scan", options.scan, "Also time each cutoff and order that is not pinned");
   add_path(command, "--json", options.json, "Also write the results to this new file");
   command.callback([&options] { bench_command(options); });

@@ -49,7 +49,7 @@ std::string beside(const std::optional<DiffusionCoefficient>& coefficient) {
   return fmt::format("; {:#.5g} in an infinite box", coefficient->corrected);
 }
 
-void print_diffusion(const Diffusion& diffusion, bool has_hydrodynamics) {
+void print_diffusion(const Diffusion& diffusion, bool feels_its_images) {
   const auto print_types = [&](auto text_of) {
     if (diffusion.by_type.size() == 1) return;
     for (const TypeTransport& type : diffusion.by_type) {
@@ -57,7 +57,7 @@ void print_diffusion(const Diffusion& diffusion, bool has_hydrodynamics) {
     }
   };
   print_row("short-time diffusion", short_time_of(diffusion));
-  if (has_hydrodynamics) {
+  if (feels_its_images) {
     print_row("  Hasimoto", fmt::format("{:#.5g} (theory for this box)", diffusion.single_sphere));
     print_row("  in an infinite box", fmt::format("{:#.5g}", diffusion.short_time.corrected));
   } else {
@@ -66,7 +66,7 @@ void print_diffusion(const Diffusion& diffusion, bool has_hydrodynamics) {
   print_types([](const Transport& type) { return short_time_of(type) + beside(type.short_time); });
 
   print_row("long-time diffusion", long_time_of(diffusion));
-  if (has_hydrodynamics && diffusion.long_time) {
+  if (feels_its_images && diffusion.long_time) {
     print_row("  in an infinite box", fmt::format("{:#.5g}", diffusion.long_time->corrected));
   }
   print_types([](const Transport& type) { return long_time_of(type) + beside(type.long_time); });
@@ -103,6 +103,10 @@ void print_engine(const EngineReport& engine) {
   if (engine.mobility_error) {
     print_row("mobility error", fmt::format("{:.2e} (measured)", *engine.mobility_error));
   }
+  if (engine.electrostatics) print_plan("electrostatic plan", *engine.electrostatics);
+  if (engine.electrostatic_error) {
+    print_row("electrostatic error", fmt::format("{:.2e} (measured)", *engine.electrostatic_error));
+  }
   if (engine.gpu_memory_bytes > 0) {
     print_row("GPU memory", as_size(static_cast<double>(engine.gpu_memory_bytes)));
   }
@@ -115,11 +119,16 @@ void print_summary(const Summary& summary) {
   print_row("step", fmt::format("{:.3f} ms", summary.ms_per_step));
   if (summary.ms_per_product)
     print_row("product", fmt::format("{:.3f} ms", *summary.ms_per_product));
+  if (summary.ms_per_coulomb_product) {
+    print_row("Coulomb product", fmt::format("{:.3f} ms", *summary.ms_per_coulomb_product));
+  }
   if (summary.gpu_joules_per_step) {
     print_row("GPU energy", fmt::format("{:.3g} J a step", *summary.gpu_joules_per_step));
   }
   if (summary.diffusion) {
-    print_diffusion(*summary.diffusion, summary.engine.mobility_error.has_value());
+    const EngineReport& engine = summary.engine;
+    const bool open = engine.product && engine.product->plan.is_direct();
+    print_diffusion(*summary.diffusion, engine.mobility_error && !open);
   }
   if (summary.scan) {
     print_scan("product", summary.scan->product);

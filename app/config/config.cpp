@@ -9,6 +9,7 @@
 #include "app/config/sections.hpp"
 #include "app/config/stages.hpp"
 #include "app/config/yaml.hpp"
+#include "core/dynamics/force_tables.hpp"
 
 namespace perrin {
 namespace {
@@ -34,9 +35,9 @@ std::vector<std::string> spellings_of(const std::string& key) {
 }
 
 void allow_sections(const Field& root) {
-  root.allow_keys({"fluid", "box", "particles", "forces", "hydrodynamics", "compute", "run",
-                   "stages", "output"},
-                  {"flow", "electrostatics"});
+  root.allow_keys({"fluid", "box", "particles", "forces", "hydrodynamics", "electrostatics",
+                   "compute", "run", "stages", "output"},
+                  {"flow"});
 }
 
 /// Refuses the keys of `section` that a command has no use for, and would otherwise ignore.
@@ -49,15 +50,38 @@ void refuse_unused(const Field& section, const Words& unused, std::string_view c
   }
 }
 
-void require_equal_radii(const Field& types_field, const std::vector<TypeConfig>& types) {
-  const TypeConfig& first = types.front();
-  const auto other = std::ranges::find_if(
-      types, [&](const TypeConfig& type) { return type.radius != first.radius; });
-  if (other == types.end()) return;
-  types_field[other->name]["radius"].fail(
-      fmt::format("is {} and that of {} is {}, but unequal radii with hydrodynamics.model: rpy are "
-                  "not supported in this version; make them equal, or use model: none",
-                  other->radius, in_quotes(first.name), first.radius));
+/// Refuses a Coulomb force that could only be a mistake.
+void check_coulomb(const Field& forces, const Config& config) {
+  const Force* earlier = nullptr;
+  for (const Force& force : config.forces) {
+    const auto* coulomb = std::get_if<CoulombForce>(&force.law);
+    if (coulomb == nullptr) continue;
+    const Field entry = forces[force.name];
+    if (earlier != nullptr) {
+      entry.fail(
+          fmt::format("{} is already the Coulomb force; keep one", in_quotes(earlier->name)));
+    }
+    earlier = &force;
+    if (coulomb->bjerrum_length && config.fluid.kT == 0) {
+      entry["bjerrum_length"].fail("gives no force when fluid.kT is 0; give permittivity instead");
+    }
+    bool charged = false;
+    for (std::size_t type = 0; type < config.particles.types.size(); ++type) {
+      charged = charged || (force.acts_on(type) && config.particles.types[type].charge != 0);
+    }
+    if (!charged) entry.fail("no type that it acts on has a charge; give one, such as charge: -1");
+  }
+}
+
+void note_idle_charges(Config& config) {
+  const auto has_coulomb = [](const Config& stage) {
+    return has_force<CoulombForce>(stage.forces);
+  };
+  if (std::ranges::any_of(stages_of(config), has_coulomb)) return;
+  if (std::ranges::count(config.particles.types, 0, &TypeConfig::charge) ==
+      std::ssize(config.particles.types))
+    return;
+  config.notes.emplace_back("the charges exert no force, since no force has kind: coulomb");
 }
 
 std::string in_stage(const std::string& problem, const std::string& stage_name) {
@@ -74,9 +98,11 @@ Config read_model(const Field& root, const std::filesystem::path& directory) {
   config.particles = read_particles(root["particles"], directory);
   config.forces = read_forces(root["forces"], config.particles.types);
   config.hydrodynamics = read_hydrodynamics(root["hydrodynamics"]);
+  config.electrostatics =
+      read_electrostatics(root["electrostatics"], config.hydrodynamics.tolerance);
   config.compute = read_compute(root["compute"]);
   if (!config.particles.file && std::holds_alternative<BoxFromStartFile>(config.box)) {
-    root["box"].fail("missing; give {volume_fraction: 0.2}, {size: 40} or {vectors: [...]}");
+    root["box"].fail("missing; give {volume_fraction: 0.2}, {size: 40}, {vectors: [...]} or open");
   }
   return config;
 }
@@ -89,9 +115,7 @@ Config read_stage(StageTree stage, const std::filesystem::path& directory) try {
   config.output = read_output(root["output"], config.run.steps);
   config.origins = Origins(tree, stage.name);
   config.stage_name = stage.name;
-  if (config.hydrodynamics.model == HydrodynamicModel::kRpy) {
-    require_equal_radii(root["particles"]["types"], config.particles.types);
-  }
+  check_coulomb(root["forces"], config);
   return config;
 } catch (const InputError& error) {
   throw InputError(in_stage(error.what(), stage.name));
@@ -103,7 +127,11 @@ Config read_config(Node written, const std::filesystem::path& directory,
   if (written.kind != Node::Kind::kMap) allow_sections(Field(written));
   apply_overrides(written, overrides);
   const Field root(written);
-  if (!root["stages"].given()) return read_stage({{}, std::move(written)}, directory);
+  if (!root["stages"].given()) {
+    Config config = read_stage({{}, std::move(written)}, directory);
+    note_idle_charges(config);
+    return config;
+  }
 
   // Mistakes count even in what the first stage overrides.
   const Config shared = read_model(root, directory);
@@ -132,6 +160,7 @@ Config read_config(Node written, const std::filesystem::path& directory,
   config.stage_name.clear();
   config.stages = std::move(stages);
   config.notes = overrides_hidden_by_stages(written, overrides);
+  note_idle_charges(config);
   config.origins = Origins(std::make_shared<const Node>(std::move(written)));
   return config;
 }
@@ -181,32 +210,40 @@ Config load_past_config(const std::filesystem::path& file, const std::filesystem
 
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides) {
   constexpr std::string_view kUsed =
-      "--particles, and the keys fluid, forces, hydrodynamics, compute, run and "
+      "--particles, and the keys fluid, forces, hydrodynamics, electrostatics, compute, run and "
       "box.volume_fraction";
   const Node typed = tree_of(overrides);
   refuse_unused(Field(typed), {"particles", "stages", "output"}, "bench", kUsed);
-  refuse_unused(Field(typed)["box"], {"size", "vectors"}, "bench", kUsed);
+  if (!Field(typed)["box"].is_word("open"))
+    refuse_unused(Field(typed)["box"], {"size", "vectors"}, "bench", kUsed);
   return parse_config(defaults, overrides);
 }
 
 ApplyConfig load_apply_config(std::span<const std::string> overrides) {
-  constexpr std::string_view kUsed = "fluid, hydrodynamics, compute and run.seed";
+  constexpr std::string_view kUsed = "fluid, hydrodynamics, electrostatics, compute and run.seed";
   const auto tree = std::make_shared<const Node>(tree_of(overrides));
   const Field root(*tree);
   allow_sections(root);
   refuse_unused(root, {"box", "particles", "forces", "stages", "output"}, "apply", kUsed);
   refuse_unused(root["run"], {"dt", "steps"}, "apply", kUsed);
   root["run"].allow_keys({"seed"});
-  return {read_fluid(root["fluid"]), read_hydrodynamics(root["hydrodynamics"]),
-          read_compute(root["compute"]), read_seed(root["run"]["seed"]), Origins(tree)};
+  const HydrodynamicSettings hydrodynamics = read_hydrodynamics(root["hydrodynamics"]);
+  return {read_fluid(root["fluid"]),
+          hydrodynamics,
+          read_compute(root["compute"]),
+          read_seed(root["run"]["seed"]),
+          Origins(tree),
+          read_electrostatics(root["electrostatics"], hydrodynamics.tolerance)};
 }
 
 ApplyConfig load_validate_config(std::span<const std::string> overrides) {
-  constexpr std::string_view kUsed = "compute, run.seed, and hydrodynamics but for its model";
+  constexpr std::string_view kUsed =
+      "compute, electrostatics.tolerance, run.seed, and hydrodynamics but for its model";
   const Node typed = tree_of(overrides);
   const Field root(typed);
   refuse_unused(root, {"fluid", "box", "particles", "forces", "stages", "output"}, "validate",
                 kUsed);
+  refuse_unused(root["electrostatics"], {"screening_length"}, "validate", kUsed);
   refuse_unused(root["hydrodynamics"], {"model"}, "validate", kUsed);
   refuse_unused(root["run"], {"dt", "steps"}, "validate", kUsed);
   return load_apply_config(overrides);
@@ -217,6 +254,7 @@ SimulationSettings simulation_settings(const Config& config) {
   settings.fluid = config.fluid;
   settings.forces = config.forces;
   settings.hydrodynamics = config.hydrodynamics;
+  settings.electrostatics = config.electrostatics;
   settings.compute = config.compute;
   settings.dt = config.run.dt;
   settings.seed = config.run.seed;

@@ -53,8 +53,9 @@ using BoxConfig = std::variant<BoxFromStartFile, VolumeFraction, Box>;
 
 struct TypeConfig {
   std::string name;
-  double radius = 1;
+  std::optional<double> radius = 1;    ///< empty if each particle's is in the start file
   std::optional<std::uint64_t> count;  ///< always there without a start file
+  double charge = 0;
 };
 
 struct ParticlesConfig {
@@ -83,6 +84,7 @@ struct Config {
   ParticlesConfig particles;
   std::vector<Force> forces;
   HydrodynamicSettings hydrodynamics;
+  ElectrostaticSettings electrostatics;
   ComputeSettings compute;
   RunConfig run;
   OutputConfig output;
@@ -107,6 +109,7 @@ struct ApplyConfig {
   ComputeSettings compute;
   std::uint64_t seed = 0;  ///< drawn if none was given
   Origins origins;
+  ElectrostaticSettings electrostatics = {};
 };
 
 // Each override is the `KEY=VALUE` of one `--set`, applied in order. Bad input throws InputError.
@@ -121,10 +124,10 @@ Config load_past_config(const std::filesystem::path& file, const std::filesystem
                         std::span<const std::string> overrides);
 
 /// `defaults` is a whole configuration in YAML, without a start file. The overrides may reach
-/// fluid, forces, hydrodynamics, compute, run and box.volume_fraction.
+/// fluid, forces, hydrodynamics, electrostatics, compute, run and box.volume_fraction.
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides);
 
-/// The overrides may reach fluid, hydrodynamics, compute and run.seed.
+/// The overrides may reach fluid, hydrodynamics, electrostatics, compute and run.seed.
 ApplyConfig load_apply_config(std::span<const std::string> overrides);
 
 /// The overrides may reach compute, run.seed, and hydrodynamics but for its model.

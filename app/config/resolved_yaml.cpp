@@ -47,6 +47,7 @@ std::string box_section(const BoxConfig& box) {
   if (const auto* fraction = std::get_if<VolumeFraction>(&box)) {
     return fmt::format("box: {{volume_fraction: {}}}\n", real(fraction->value));
   }
+  if (std::get<Box>(box).is_open()) return "box: open\n";
   const auto& [a, b, c] = std::get<Box>(box).vectors();
   const bool has_edges = a == Vec3d{std::abs(a.x), 0, 0} && b == Vec3d{0, std::abs(b.y), 0} &&
                          c == Vec3d{0, 0, std::abs(c.z)};
@@ -67,7 +68,9 @@ std::string particles_section(const ParticlesConfig& particles) {
   }
   text += "  types:\n";
   for (const TypeConfig& type : particles.types) {
-    text += fmt::format("    {}: {{radius: {}{}}}\n", yaml_string(type.name), real(type.radius),
+    text += fmt::format("    {}: {{radius: {}{}{}}}\n", yaml_string(type.name),
+                        type.radius ? real(*type.radius) : "file",
+                        type.charge != 0 ? ", charge: " + real(type.charge) : "",
                         type.count ? fmt::format(", count: {}", *type.count) : "");
   }
   return text;
@@ -89,6 +92,11 @@ std::string law_keys(const Trap& law) {
 }
 
 std::string law_keys(const HardSpheres& /*law*/) { return "kind: hard_spheres"; }
+
+std::string law_keys(const CoulombForce& law) {
+  return law.permittivity ? "kind: coulomb, permittivity: " + real(*law.permittivity)
+                          : "kind: coulomb, bjerrum_length: " + real(law.bjerrum_length.value());
+}
 
 /// A key and its value, both as YAML.
 using Entry = std::pair<std::string, std::string>;
@@ -118,6 +126,13 @@ Section hydrodynamics_section(const HydrodynamicSettings& settings) {
           {Entry("model", choice_name(kModelChoices, settings.model)),
            Entry("tolerance", real(settings.tolerance)), Entry("window", whole(settings.window)),
            Entry("sampler", choice_name(kSamplerChoices, settings.sampler))}};
+}
+
+Section electrostatics_section(const ElectrostaticSettings& settings) {
+  Section section{"electrostatics", {Entry("tolerance", real(settings.tolerance))}};
+  if (const auto length = settings.screening_length)
+    section.entries.emplace_back("screening_length", real(*length));
+  return section;
 }
 
 std::string pins_map(const PlanPins& pins) {
@@ -150,6 +165,7 @@ std::vector<Section> sections_of(const Config& stage, const Config& whole_run) {
            {Entry("viscosity", real(stage.fluid.viscosity)), Entry("kT", real(stage.fluid.kT))}},
           forces_section(stage.forces, stage.particles.types),
           hydrodynamics_section(stage.hydrodynamics),
+          electrostatics_section(stage.electrostatics),
           compute_section(stage.compute, pins_apart),
           {"run",
            {Entry("dt", real(stage.run.dt)), Entry("steps", std::to_string(stage.run.steps)),

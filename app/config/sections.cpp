@@ -56,8 +56,14 @@ std::int64_t read_frame(const Field& frame) {
 }
 
 TypeConfig read_type(const Field& entry, bool has_start_file) {
-  entry.allow_keys({"radius", "count"}, {"charge"});
-  TypeConfig type{entry.name(), entry["radius"].positive(), std::nullopt};
+  entry.allow_keys({"radius", "count", "charge"});
+  TypeConfig type{entry.name(), std::nullopt, std::nullopt};
+  if (const Field radius = entry["radius"]; !radius.is_word("file")) {
+    type.radius = radius.positive();
+  } else if (!has_start_file) {
+    radius.fail("there is no start file to take it from; give a number, or particles.file");
+  }
+  if (entry["charge"].given()) type.charge = entry["charge"].real("a number, such as -1");
   const Field count = entry["count"];
   if (has_start_file) {
     if (count.given())
@@ -119,11 +125,34 @@ ForceLaw read_hard_spheres(const Field& entry) {
   return HardSpheres{};
 }
 
-constexpr std::array<Choice<ForceLaw (*)(const Field&)>, 4> kForceKinds{
+ForceLaw read_coulomb(const Field& entry) {
+  entry.allow_keys({"kind", "bjerrum_length", "permittivity", "types"});
+  const Field length = entry["bjerrum_length"];
+  const Field permittivity = entry["permittivity"];
+  if (length.given() && permittivity.given()) {
+    permittivity.fail("bjerrum_length already gives the strength; keep one of the two");
+  }
+  if (permittivity.given()) return CoulombForce{.permittivity = permittivity.positive()};
+  if (!length.given()) length.fail("missing; give it, or permittivity");
+  return CoulombForce{.bjerrum_length = length.positive()};
+}
+
+double read_tolerance(const Field& tolerance, double otherwise) {
+  if (!tolerance.given()) return otherwise;
+  const std::string expected =
+      fmt::format("a number from 1e{:.0f} to 1e{:.0f}", std::log10(kTightestTolerance),
+                  std::log10(kLoosestTolerance));
+  const double value = tolerance.real(expected);
+  if (value < kTightestTolerance || value > kLoosestTolerance) tolerance.fail_expecting(expected);
+  return value;
+}
+
+constexpr std::array<Choice<ForceLaw (*)(const Field&)>, 5> kForceKinds{
     {{"repulsion", read_repulsion},
      {"constant", read_constant_force},
      {"trap", read_trap},
-     {"hard_spheres", read_hard_spheres}}};
+     {"hard_spheres", read_hard_spheres},
+     {"coulomb", read_coulomb}}};
 
 std::vector<int> read_gpus(const Field& gpus) {
   const std::vector<Field> items = gpus.items();
@@ -200,10 +229,7 @@ Fluid read_fluid(const Field& fluid) {
 }
 
 BoxConfig read_box(const Field& box) {
-  if (box.is_word("open")) {
-    box.fail(
-        "an open box is not supported in this version; give a periodic one, such as {size: 40}");
-  }
+  if (box.is_word("open")) return Box::open();
   box.allow_keys({"volume_fraction", "size", "vectors"});
   const std::vector<Field> forms = box.entries();
   if (forms.empty()) return BoxFromStartFile{};
@@ -262,7 +288,9 @@ std::vector<Force> read_forces(const Field& forces, const std::vector<TypeConfig
   std::vector<Force> result;
   for (const Field& entry : forces.entries()) {
     // A misspelt `kind` is better reported as that than as a missing one.
-    if (!entry["kind"].given()) entry.allow_keys({"kind", "stiffness", "force", "center", "types"});
+    if (!entry["kind"].given())
+      entry.allow_keys(
+          {"kind", "stiffness", "force", "center", "bjerrum_length", "permittivity", "types"});
     const auto read_law = entry["kind"].choice(kForceKinds);
     result.push_back({entry.name(), read_law(entry), read_type_indices(entry["types"], types)});
   }
@@ -274,18 +302,20 @@ HydrodynamicSettings read_hydrodynamics(const Field& hydrodynamics) {
   HydrodynamicSettings result;
   if (const Field model = hydrodynamics["model"]; model.given())
     result.model = model.choice(kModelChoices);
-  if (const Field tolerance = hydrodynamics["tolerance"]; tolerance.given()) {
-    const std::string expected =
-        fmt::format("a number from 1e{:.0f} to 1e{:.0f}", std::log10(kTightestTolerance),
-                    std::log10(kLoosestTolerance));
-    result.tolerance = tolerance.real(expected);
-    if (result.tolerance < kTightestTolerance || result.tolerance > kLoosestTolerance)
-      tolerance.fail_expecting(expected);
-  }
+  result.tolerance = read_tolerance(hydrodynamics["tolerance"], result.tolerance);
   if (const Field window = hydrodynamics["window"]; window.given())
     result.window = read_int(window, 1, kLongestWindow);
   if (const Field sampler = hydrodynamics["sampler"]; sampler.given())
     result.sampler = sampler.choice(kSamplerChoices);
+  return result;
+}
+
+ElectrostaticSettings read_electrostatics(const Field& electrostatics, double default_tolerance) {
+  electrostatics.allow_keys({"tolerance", "screening_length"});
+  ElectrostaticSettings result{read_tolerance(electrostatics["tolerance"], default_tolerance)};
+  if (const Field length = electrostatics["screening_length"]; length.given()) {
+    result.screening_length = length.positive();
+  }
   return result;
 }
 

@@ -17,6 +17,8 @@ BoxConfig read_box(const Field& box);
 ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory);
 std::vector<Force> read_forces(const Field& forces, const std::vector<TypeConfig>& types);
 HydrodynamicSettings read_hydrodynamics(const Field& hydrodynamics);
+/// The tolerance is by default that of the hydrodynamics.
+ElectrostaticSettings read_electrostatics(const Field& electrostatics, double default_tolerance);
 ComputeSettings read_compute(const Field& compute);
 RunConfig read_run(const Field& run);
 OutputConfig read_output(const Field& output, std::uint64_t steps);

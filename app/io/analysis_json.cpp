@@ -7,7 +7,10 @@ namespace {
 
 constexpr int kAnalysisFormat = 1;
 
-Json describe(const Curves& curves, const char* abscissa, std::span<const ParticleType> types) {
+Json describe(const std::optional<Curves>& found, const char* abscissa,
+              std::span<const ParticleType> types) {
+  if (!found) return nullptr;
+  const Curves& curves = *found;
   Json json{{abscissa, curves.x}};
   json.update(as_columns(curves.all));
   json["by_pair"] = Json::array();
@@ -25,14 +28,12 @@ Json describe(const StageAnalysis& stage, std::span<const ParticleType> types) {
   for (const auto& [type, curve] : stage.msd_by_type) {
     msd["by_type"][types[type].name] = as_columns(curve);
   }
-  return {
-      {"frames", stage.frames},
-      {"times", {stage.first_time, stage.last_time}},
-      {"msd", msd},
-      {"pair_distribution", describe(stage.pair_distribution, "r", types)},
-      {"structure_factor", describe(stage.structure_factor, "q", types)},
-      {"hydrodynamic_function",
-       stage.hydrodynamic_function ? describe(*stage.hydrodynamic_function, "q", types) : Json()}};
+  return {{"frames", stage.frames},
+          {"times", {stage.first_time, stage.last_time}},
+          {"msd", msd},
+          {"pair_distribution", describe(stage.pair_distribution, "r", types)},
+          {"structure_factor", describe(stage.structure_factor, "q", types)},
+          {"hydrodynamic_function", describe(stage.hydrodynamic_function, "q", types)}};
 }
 
 }  // namespace

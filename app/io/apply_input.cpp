@@ -83,11 +83,7 @@ std::vector<Vec3d> read_positions(const hdf5::File& file) {
 }
 
 Box read_box(const hdf5::File& file) {
-  if (!file.contains("/box")) {
-    throw InputError(
-        "there is no /box, and open space is not supported in this version. Add /box [3,3], with "
-        "the lattice vectors as rows.");
-  }
+  if (!file.contains("/box")) return Box::open();
   const InputArray box(file, "/box", "[3,3], with the lattice vectors as rows");
   box.require_shape(box.shape() == hdf5::Shape{3, 3});
   const std::vector<Vec3d> rows = box.read_finite<Vec3d>();
@@ -98,48 +94,47 @@ Box read_box(const hdf5::File& file) {
   }
 }
 
-double read_radius(const hdf5::File& file, hsize_t particles) {
+std::vector<double> read_radii(const hdf5::File& file, hsize_t particles) {
   const InputArray array(file, "/radii", fmt::format("[{}], one for each position", particles));
   array.require_shape(array.shape() == hdf5::Shape{particles});
-  const std::vector<double> radii = array.read_finite<double>();
+  std::vector<double> radii = array.read_finite<double>();
   for (std::size_t i = 0; i < radii.size(); ++i) {
     if (radii[i] <= 0) {
       throw InputError(fmt::format("/radii[{}] is {}. A radius must be positive.", i, radii[i]));
     }
-    if (radii[i] != radii[0]) {
-      throw InputError(fmt::format(
-          "/radii[0] is {} but /radii[{}] is {}. Unequal radii are not supported in this version.",
-          radii[0], i, radii[i]));
-    }
   }
-  return radii[0];
+  return radii;
 }
 
-ApplyInput read_datasets(const hdf5::File& file) {
-  if (file.contains("/charges")) {
-    throw InputError("/charges is not supported in this version. Remove it from the file.");
-  }
+/// One column of that shape, or several.
+template <class T>
+std::vector<T> read_columns(const hdf5::File& file, const std::string& name,
+                            const hdf5::Shape& column, hdf5::Shape& shape) {
+  if (!file.contains(name)) return {};
+  const InputArray array(file, name,
+                         fmt::format("[{0}] or [K,{0}], to match /positions",
+                                     fmt::format("{}", fmt::join(column, ","))));
+  shape = array.shape();
+  array.require_shape(shape == column || (shape.size() == column.size() + 1 && shape[0] >= 1 &&
+                                          std::ranges::equal(std::span(shape).subspan(1), column)));
+  return array.read_finite<T>();
+}
+
+ApplyInput read_datasets(const hdf5::File& file, bool for_noise) {
   std::vector<Vec3d> positions = read_positions(file);
   const hsize_t particles = positions.size();
-  ApplyInput input{read_box(file), read_radius(file, particles), std::move(positions), {}, {}};
-  if (!file.contains("/forces")) return input;
-
-  const InputArray forces(file, "/forces",
-                          fmt::format("[{0},3] or [K,{0},3], to match /positions", particles));
-  const hdf5::Shape shape = forces.shape();
-  forces.require_shape(
-      shape == hdf5::Shape{particles, 3} ||
-      (shape.size() == 3 && shape[0] >= 1 && shape[1] == particles && shape[2] == 3));
-  input.forces = forces.read_finite<Vec3d>();
-  input.forces_shape = shape;
+  ApplyInput input{read_box(file), std::move(positions), {}, {}, {}, {}, {}};
+  if (for_noise || file.contains("/forces")) input.radii = read_radii(file, particles);
+  input.forces = read_columns<Vec3d>(file, "/forces", {particles, 3}, input.forces_shape);
+  input.charges = read_columns<double>(file, "/charges", {particles}, input.charges_shape);
   return input;
 }
 
 }  // namespace
 
-ApplyInput read_apply_input(const std::filesystem::path& path) {
+ApplyInput read_apply_input(const std::filesystem::path& path, bool for_noise) {
   try {
-    return read_datasets(hdf5::File::open_to_read(path));
+    return read_datasets(hdf5::File::open_to_read(path), for_noise);
   } catch (const hdf5::Error& error) {
     throw InputError(fmt::format("cannot read {} as HDF5: {}", path.string(), error.what()));
   } catch (const InputError& error) {

@@ -89,13 +89,17 @@ Json describe(const Summary& summary) {
             {"precision", choice_name(kPrecisionChoices, engine.precision)},
             {"ms_per_step", summary.ms_per_step}};
   if (summary.ms_per_product) json["ms_per_product"] = *summary.ms_per_product;
+  if (summary.ms_per_coulomb_product)
+    json["ms_per_coulomb_product"] = *summary.ms_per_coulomb_product;
   json["mobility_error"] = or_null(engine.mobility_error);
+  if (engine.electrostatic_error) json["electrostatic_error"] = *engine.electrostatic_error;
   json["gpu_memory_mib"] = static_cast<double>(engine.gpu_memory_bytes) / (1 << 20);
   json["gpu_joules_per_step"] = or_null(summary.gpu_joules_per_step);
   json["tuning_ms"] = engine.tuning_ms;
   json["plans"] = Json::object();
   if (engine.product) json["plans"]["product"] = describe(*engine.product);
   if (engine.block) json["plans"]["block"] = describe(*engine.block);
+  if (engine.electrostatics) json["plans"]["electrostatics"] = describe(*engine.electrostatics);
   if (summary.diffusion) json["diffusion"] = describe(*summary.diffusion);
   if (summary.scan) {
     json["scan"] = {{"product", describe(summary.scan->product)},

@@ -18,6 +18,7 @@ struct Summary {
   std::uint64_t seed = 0;
   double ms_per_step = 0;
   std::optional<double> ms_per_product;  ///< of a benchmark
+  std::optional<double> ms_per_coulomb_product;
   std::optional<double> gpu_joules_per_step;
   EngineReport engine;
   std::optional<Diffusion> diffusion;  ///< of a run

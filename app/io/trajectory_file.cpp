@@ -1,5 +1,6 @@
 #include "app/io/trajectory_file.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -19,7 +20,7 @@ std::string in_particles(const char* name) { return std::string("/particles/traj
 
 hsize_t divide_up(hsize_t total, hsize_t parts) { return (total + parts - 1) / parts; }
 
-void write_metadata(hdf5::File& file) {
+void write_metadata(hdf5::File& file, const Box& box) {
   file.set_number("/", "format_version", kTrajectoryFormat);
   file.create_group("/h5md/author");
   file.create_group("/h5md/creator");
@@ -30,7 +31,8 @@ void write_metadata(hdf5::File& file) {
 
   file.create_group(in_particles("box"));
   file.set_number(in_particles("box"), "dimension", 3);
-  file.set_texts(in_particles("box"), "boundary", {"periodic", "periodic", "periodic"});
+  const std::string boundary = box.is_open() ? "none" : "periodic";
+  file.set_texts(in_particles("box"), "boundary", {boundary, boundary, boundary});
 }
 
 void write_species(hdf5::File& file, const System& system) {
@@ -39,13 +41,19 @@ void write_species(hdf5::File& file, const System& system) {
   for (const ParticleType& type : system.types) names.push_back(type.name);
   file.write_texts("/parameters/species_names", names);
 
-  std::vector<double> radii;
-  radii.reserve(system.type_of.size());
-  for (const int type : system.type_of) radii.push_back(system.types[type].radius);
+  const std::vector<double> radii = system.all_radii();
   file.create_dataset(in_particles("species"), hdf5::number_type<int>(), {radii.size()})
       .write_rows(0, system.type_of);
   file.create_dataset(in_particles("radius"), hdf5::number_type<double>(), {radii.size()})
       .write_rows(0, radii);
+
+  if (std::ranges::count(system.types, 0, &ParticleType::charge) == std::ssize(system.types))
+    return;
+  std::vector<double> charges;
+  charges.reserve(radii.size());
+  for (const int type : system.type_of) charges.push_back(system.types[type].charge);
+  file.create_dataset(in_particles("charge"), hdf5::number_type<double>(), {charges.size()})
+      .write_rows(0, charges);
 }
 
 void write_stages(hdf5::File& file, std::span<const StageSpan> stages) {
@@ -71,17 +79,18 @@ TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
     : path_(std::move(path)), edges_(system.box.vectors()) {
   try {
     hdf5::File& file = file_.emplace(hdf5::File::create(path_));
-    write_metadata(file);
+    write_metadata(file, system.box);
     write_species(file, system);
     if (!stages.empty()) write_stages(file, stages);
-    series_.emplace(create_series(file, system.positions.size()));
+    series_.emplace(create_series(file, system.positions.size(), system.box));
     file.start_single_writer_mode();
   } catch (const hdf5::Error& error) {
     throw write_failure(path_, error.what());
   }
 }
 
-TrajectoryFile::Series TrajectoryFile::create_series(hdf5::File& file, hsize_t particles) {
+TrajectoryFile::Series TrajectoryFile::create_series(hdf5::File& file, hsize_t particles,
+                                                     const Box& box) {
   // Chunks are stored whole, so equal ones waste the least.
   const hsize_t in_chunk = divide_up(particles, divide_up(particles, kMostParticlesInChunk));
   const hid_t real = hdf5::number_type<double>();
@@ -89,9 +98,11 @@ TrajectoryFile::Series TrajectoryFile::create_series(hdf5::File& file, hsize_t p
       file.create_series(in_particles("position/step"), hdf5::number_type<std::int64_t>(), {},
                          {kFramesInSmallChunk}),
       file.create_series(in_particles("position/time"), real, {}, {kFramesInSmallChunk}),
-      file.create_series(in_particles("box/edges/value"), real, {3, 3},
-                         {kFramesInSmallChunk, 3, 3}),
+      std::nullopt,
       file.create_series(in_particles("position/value"), real, {particles, 3}, {1, in_chunk, 3})};
+  if (box.is_open()) return series;
+  series.edges.emplace(file.create_series(in_particles("box/edges/value"), real, {3, 3},
+                                          {kFramesInSmallChunk, 3, 3}));
   file.create_hard_link(in_particles("box/edges/step"), in_particles("position/step"));
   file.create_hard_link(in_particles("box/edges/time"), in_particles("position/time"));
   return series;
@@ -102,7 +113,7 @@ void TrajectoryFile::append(std::uint64_t step, double time, const std::vector<V
     file_->reserve(positions.size() * sizeof(Vec3d) + kFrameOverheadBytes);
     series_->step.append(std::vector{static_cast<std::int64_t>(step)});
     series_->time.append(std::vector{time});
-    series_->edges.append(std::vector{edges_});
+    if (series_->edges) series_->edges->append(std::vector{edges_});
     // Readers count frames by the positions, so these come last.
     series_->position.append(positions);
   } catch (const hdf5::Error& error) {

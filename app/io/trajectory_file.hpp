@@ -35,11 +35,11 @@ class TrajectoryFile {
   struct Series {
     hdf5::Dataset step;
     hdf5::Dataset time;
-    hdf5::Dataset edges;
+    std::optional<hdf5::Dataset> edges;  ///< absent in open space
     hdf5::Dataset position;
   };
 
-  static Series create_series(hdf5::File& file, hsize_t particles);
+  static Series create_series(hdf5::File& file, hsize_t particles, const Box& box);
 
   std::filesystem::path path_;
   Basis<double> edges_;

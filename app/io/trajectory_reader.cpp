@@ -63,7 +63,9 @@ void TrajectoryReader::read_series() {
   require(shape.size() == 3 && shape[1] > 0 && shape[2] == 3,
           "the positions do not have the shape [frames, particles, 3]");
   require(shape[0] > 0, "it has no frames");
-  edges_.emplace(open_rows(*file_, kParticles + "box/edges/value", shape[0], {3, 3}));
+  if (file_->contains(kParticles + "box/edges")) {
+    edges_.emplace(open_rows(*file_, kParticles + "box/edges/value", shape[0], {3, 3}));
+  }
   steps_ = read_list<std::uint64_t>(*file_, kParticles + "position/step", shape[0]);
   times_ = read_list<double>(*file_, kParticles + "position/time", shape[0]);
   require(std::ranges::adjacent_find(steps_, std::greater_equal()) == steps_.end(),
@@ -76,11 +78,10 @@ void TrajectoryReader::read_species() {
   }
   const hsize_t particles = positions_->shape()[1];
   type_of_ = read_list<int>(*file_, kParticles + "species", particles);
-  const std::vector<double> radii = read_list<double>(*file_, kParticles + "radius", particles);
+  radii_ = read_list<double>(*file_, kParticles + "radius", particles);
   for (std::size_t i = 0; i < particles; ++i) {
     require(type_of_[i] >= 0 && type_of_[i] < std::ssize(types_), "a species has no name");
-    require(std::isfinite(radii[i]) && radii[i] > 0, "a radius is not a positive number");
-    types_[type_of_[i]].radius = radii[i];
+    require(std::isfinite(radii_[i]) && radii_[i] > 0, "a radius is not a positive number");
   }
 }
 
@@ -111,9 +112,12 @@ std::vector<Vec3d> TrajectoryReader::positions(std::size_t frame) const {
 }
 
 System TrajectoryReader::system(std::size_t frame) const {
-  const Box box =
-      reading(path_, [&] { return Box(edges_->read_rows<Basis<double>>(frame, 1).front()); });
-  return {box, types_, type_of_, positions(frame)};
+  const Box box = reading(path_, [&] {
+    return edges_ ? Box(edges_->read_rows<Basis<double>>(frame, 1).front()) : Box::open();
+  });
+  System system{box, types_, type_of_, positions(frame)};
+  system.set_radii(radii_);
+  return system;
 }
 
 }  // namespace perrin

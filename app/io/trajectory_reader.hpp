@@ -51,6 +51,7 @@ class TrajectoryReader {
   std::vector<std::uint64_t> steps_;
   std::vector<double> times_;
   std::vector<ParticleType> types_;
+  std::vector<double> radii_;
   std::vector<int> type_of_;
   std::vector<StageSpan> stages_;
 };

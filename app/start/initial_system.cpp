@@ -22,17 +22,16 @@ namespace {
 std::vector<ParticleType> particle_types(const ParticlesConfig& particles) {
   std::vector<ParticleType> types;
   types.reserve(particles.types.size());
-  for (const TypeConfig& type : particles.types) types.push_back({type.name, type.radius});
+  for (const TypeConfig& type : particles.types)
+    types.push_back({type.name, type.radius.value_or(1), type.charge});
   return types;
 }
 
-double solid_volume(const std::vector<TypeConfig>& types, const std::vector<int>& type_of) {
-  // A sum over types, not particles, keeps the rounding of the volume fraction to a few bits.
-  std::vector<double> counts(types.size());
-  for (const int type : type_of) ++counts[type];
-  double cubes = 0;
-  for (std::size_t i = 0; i < types.size(); ++i) cubes += counts[i] * std::pow(types[i].radius, 3);
-  return 4 * std::numbers::pi / 3 * cubes;
+double solid_volume(const std::vector<double>& radii) {
+  // A wide sum keeps the rounding of the volume fraction to a few bits.
+  long double cubes = 0;
+  for (const double radius : radii) cubes += radius * radius * radius;
+  return 4 * std::numbers::pi / 3 * static_cast<double>(cubes);
 }
 
 /// A box of the same shape, which `solid` fills to `fraction`.
@@ -63,14 +62,15 @@ void require_memory_for(const std::vector<TypeConfig>& types) {
 }
 
 std::vector<Vec3d> lattice_positions(const Config& config, const Box& box,
-                                     const std::vector<int>& type_of, const Notify& notify) {
+                                     const std::vector<int>& type_of, double solid,
+                                     const Notify& notify) {
   const Lattice lattice = *config.particles.lattice;
   std::vector<Vec3d> sites = lattice_sites(lattice, box, type_of.size(), notify);
   // Particles are numbered type by type, and in order the types would lie in slabs.
   if (type_of.front() != type_of.back()) {
     std::ranges::shuffle(sites, std::mt19937_64(config.run.seed));
   }
-  const double fraction = solid_volume(config.particles.types, type_of) / box.volume();
+  const double fraction = solid / box.volume();
   if (fraction > (1 + 1e-9) * touching_fraction(lattice)) {
     notify(
         fmt::format("the spheres overlap: the volume fraction is {:.4g}, and on this lattice they "
@@ -80,6 +80,15 @@ std::vector<Vec3d> lattice_positions(const Config& config, const Box& box,
   return sites;
 }
 
+Box room_for_cloud(const std::vector<double>& radii, const Notify& notify) {
+  constexpr VolumeFraction kCloud{0.1};
+  const double edge = std::max(filled_box(Box::cube(1), solid_volume(radii), kCloud).lengths().x,
+                               5 * std::ranges::max(radii));
+  notify(fmt::format(
+      "there is no start file, so the particles begin as a cloud in a cube of edge {:.4g}", edge));
+  return Box::cube(edge);
+}
+
 System generated_system(const Config& config, const Notify& notify) {
   const std::vector<TypeConfig>& types = config.particles.types;
   require_memory_for(types);
@@ -87,19 +96,20 @@ System generated_system(const Config& config, const Notify& notify) {
   std::vector<double> radii;
   for (std::size_t i = 0; i < types.size(); ++i) {
     type_of.insert(type_of.end(), *types[i].count, static_cast<int>(i));
-    radii.insert(radii.end(), *types[i].count, types[i].radius);
+    radii.insert(radii.end(), *types[i].count, *types[i].radius);
   }
+  const double solid = solid_volume(radii);
   const auto* fraction = std::get_if<VolumeFraction>(&config.box);
-  const Box box = fraction != nullptr
-                      ? filled_box(Box::cube(1), solid_volume(types, type_of), *fraction)
-                      : std::get<Box>(config.box);
+  const Box box =
+      fraction != nullptr ? filled_box(Box::cube(1), solid, *fraction) : std::get<Box>(config.box);
+  const Box room = box.is_open() ? room_for_cloud(radii, notify) : box;
   if (config.particles.lattice) {
     return {box, particle_types(config.particles), type_of,
-            lattice_positions(config, box, type_of, notify)};
+            lattice_positions(config, room, type_of, solid, notify)};
   }
   try {
     return {box, particle_types(config.particles), std::move(type_of),
-            pack_at_random(box, radii, config.run.seed)};
+            pack_at_random(room, radii, config.run.seed)};
   } catch (const InputError& error) {
     throw SettingError("box", error.what());
   }
@@ -164,34 +174,41 @@ std::vector<int> match_species(const std::vector<Species>& all_species,
 /// Another radius for a whole species may be a viewer's, or changed on purpose. A spread of radii
 /// is another system than the one that would be run.
 void compare_radii(const Species& species, const TypeConfig& type, const Notify& notify) {
-  if (!species.radii) return;
+  if (!type.radius && !(species.radii && species.radii->smallest > 0)) {
+    fail_at(species.origin, "radius",
+            fmt::format("the type {} has radius: file, but {}", in_quotes(type.name),
+                        species.radii
+                            ? "a radius here is not positive; correct it"
+                            : "this file gives none; add a column radius:R:1 to its Properties"));
+  }
+  if (!species.radii || !type.radius) return;
   const auto differ = [](double a, double b) { return std::abs(a - b) > 1e-5 * std::abs(b); };
   const auto [smallest, largest] = *species.radii;
   if (differ(smallest, largest)) {
     fail_at(species.origin, "radius",
-            fmt::format("the particles of type {} have radii from {} to {}, but a type has one "
-                        "radius; give each size its own species and type, or rename the column in "
+            fmt::format("the particles of type {} have radii from {} to {}, but the type has one "
+                        "radius; give it radius: file to use them, or rename the column in "
                         "Properties to have it ignored",
                         in_quotes(type.name), smallest, largest));
   }
-  if (differ(largest, type.radius)) {
+  if (differ(largest, *type.radius)) {
     notify(fmt::format("{}: the radius of {} is {} as in the configuration, not {} as in this file",
-                       species.origin.source, in_quotes(type.name), type.radius, largest));
+                       species.origin.source, in_quotes(type.name), *type.radius, largest));
   }
 }
 
 Box box_of_file(const StartFrame& frame) {
+  if (frame.boundaries == Boundaries::kOpen) return Box::open();
   if (!frame.lattice) {
-    throw SettingError(
-        "box",
-        fmt::format(
-            "missing, and line {} of {} has no Lattice=\"...\"; give the box, such as {{size: 40}}",
-            frame.box_origin.line, frame.box_origin.source));
+    throw SettingError("box", fmt::format("missing, and line {} of {} has no Lattice=\"...\"; give "
+                                          "the box, such as {{size: 40}} or open",
+                                          frame.box_origin.line, frame.box_origin.source));
   }
-  if (!frame.periodic) {
+  if (frame.boundaries == Boundaries::kMixed) {
     fail_at(frame.box_origin, "pbc",
-            "a box with an open side is not supported in this version; write pbc=\"T T T\", or "
-            "give box.size or box.vectors in the configuration");
+            "a box with an open side is not supported in this version; write pbc=\"T T T\" or \"F "
+            "F F\", or "
+            "give the box in the configuration");
   }
   try {
     return Box(*frame.lattice);
@@ -213,7 +230,7 @@ Box settle_box(const BoxConfig& wanted, double solid, StartFrame& frame, const N
     return *box;
   }
   const auto fraction = std::get<VolumeFraction>(wanted);
-  if (!frame.lattice) {
+  if (!frame.lattice || frame.boundaries == Boundaries::kOpen) {
     const Box cube = filled_box(Box::cube(1), solid, fraction);
     notify(
         fmt::format("{}: it has no box, so box.volume_fraction makes a cube of edge {:.8g}; the "
@@ -241,7 +258,13 @@ System system_from_file(const Config& config, const Notify& notify) {
   std::vector<int> type_of = std::move(frame.species_of);
   for (int& index : type_of) index = matches[index];
 
-  const double solid = solid_volume(types, type_of);
+  std::vector<double> radii(type_of.size());
+  for (std::size_t i = 0; i < radii.size(); ++i) {
+    const std::optional<double>& of_type = types[type_of[i]].radius;
+    radii[i] = of_type ? *of_type : frame.radii[i];
+  }
+
+  const double solid = solid_volume(radii);
   const Box box = settle_box(config.box, solid, frame, notify);
   constexpr double kDensestPacking = 0.7405;
   if (const double fraction = solid / box.volume(); fraction > kDensestPacking) {
@@ -250,7 +273,10 @@ System system_from_file(const Config& config, const Notify& notify) {
                     "overlap; check that the radii and the box are in one unit",
                     frame.box_origin.source, fraction));
   }
-  return {box, particle_types(config.particles), std::move(type_of), std::move(frame.positions)};
+  System system{box, particle_types(config.particles), std::move(type_of),
+                std::move(frame.positions)};
+  system.set_radii(std::move(radii));
+  return system;
 }
 
 }  // namespace

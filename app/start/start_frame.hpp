@@ -9,6 +9,8 @@
 
 namespace perrin {
 
+enum class Boundaries { kPeriodic, kOpen, kMixed };
+
 struct RadiusRange {
   double smallest = 0;
   double largest = 0;
@@ -24,10 +26,11 @@ struct Species {
 struct StartFrame {
   Origin box_origin;  ///< where the box is given, or would be
   std::optional<Basis<double>> lattice;
-  bool periodic = true;
+  Boundaries boundaries = Boundaries::kPeriodic;
   std::vector<Species> species;
   std::vector<int> species_of;  ///< for each particle, an index into `species`
   std::vector<Vec3d> positions;
+  std::vector<double> radii;  ///< empty if the file gives none
 };
 
 }  // namespace perrin

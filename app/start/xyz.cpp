@@ -156,6 +156,7 @@ class ParticleReader {
     frame_.species_of.push_back(species);
     if (columns_->radius) {
       const double radius = number(*columns_->radius, "radius");
+      frame_.radii.push_back(radius);
       std::optional<RadiusRange>& radii = frame_.species[species].radii;
       if (!radii) radii = {radius, radius};
       radii = {std::min(radii->smallest, radius), std::max(radii->largest, radius)};
@@ -216,7 +217,7 @@ StartFrame read_xyz(std::istream& stream, const std::string& source, std::int64_
   StartFrame result;
   result.box_origin = lines.origin();
   result.lattice = comment.lattice;
-  result.periodic = comment.periodic;
+  result.boundaries = comment.boundaries;
   result.positions.reserve(start.count);
   result.species_of.reserve(start.count);
   ParticleReader particles(lines, comment.columns, result);

@@ -57,7 +57,7 @@ Basis<double> parse_lattice(std::string_view value, const Origin& origin) {
   return {{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}};
 }
 
-bool parse_periodic(std::string_view value, const Origin& origin) {
+Boundaries parse_boundaries(std::string_view value, const Origin& origin) {
   const Words parts = elements(value);
   const auto count = [&](const Words& spellings) {
     return std::ranges::count_if(parts, [&](std::string_view part) {
@@ -70,7 +70,8 @@ bool parse_periodic(std::string_view value, const Origin& origin) {
     fail_at(origin, "pbc",
             "found " + in_quotes(value) + R"(; give T or F for each axis, as pbc="T T T")");
   }
-  return open_axes == 0;
+  if (open_axes == 0) return Boundaries::kPeriodic;
+  return open_axes == std::ssize(parts) ? Boundaries::kOpen : Boundaries::kMixed;
 }
 
 struct Property {
@@ -134,7 +135,7 @@ XyzComment parse_xyz_comment(std::string_view line, const Origin& origin) {
     };
     if (is("Lattice")) comment.lattice = parse_lattice(value, origin);
     if (is("Properties")) comment.columns = parse_properties(value, origin);
-    if (is("pbc")) comment.periodic = parse_periodic(value, origin);
+    if (is("pbc")) comment.boundaries = parse_boundaries(value, origin);
   }
   return comment;
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "app/config/origin.hpp"
+#include "app/start/start_frame.hpp"
 #include "core/math/vec3.hpp"
 
 namespace perrin {
@@ -21,7 +21,7 @@ struct XyzColumns {
 struct XyzComment {
   std::optional<Basis<double>> lattice;
   std::optional<XyzColumns> columns;
-  bool periodic = true;  ///< false if `pbc` leaves an axis open
+  Boundaries boundaries = Boundaries::kPeriodic;  ///< by `pbc`
 };
 
 /// Throws InputError if `Lattice`, `Properties` or `pbc` is there and malformed.

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/errors.hpp"
-#include "core/kernels/rpy_error.hpp"
+#include "core/kernels/error_estimates.hpp"
 #include "core/kernels/rpy_window.hpp"
 
 namespace perrin {
@@ -92,13 +92,17 @@ class Fitter {
     if (limits_.pins.shape) return *limits_.pins.shape;
     const double density = workload_.crowding.within(cutoff);
     return threshold(kLeastShape, kGreatestShape, [&](double shape) {
-      return truncation_error(cutoff, shape, density) <= limits_.error / 2;
+      return truncation_error(workload_.interaction, cutoff, shape, density) <= limits_.error / 2;
     });
   }
 
   [[nodiscard]] double shortest_cutoff() const {
     if (!shortest_) {
       shortest_ = threshold(2.5, 20, [&](double cutoff) {
+        if (const auto& kernel = workload_.interaction.kernel) {
+          return cutoff >=
+                 kernel->reach_of_core(limits_.error / 4, workload_.crowding.within(cutoff));
+        }
         const double shape = wanted_shape(cutoff);
         return cutoff >= (limits_.proven_positive ? shortest_proven_cutoff(shape)
                                                   : shortest_usable_cutoff(shape));
@@ -109,8 +113,9 @@ class Fitter {
 
   [[nodiscard]] EwaldPlan plan(double cutoff, Vec3i mesh, int order) const {
     double shape = wanted_shape(cutoff);
-    while (!limits_.pins.shape && shortest_usable_cutoff(shape) > cutoff * (1 + 1e-9))
-      shape -= 0.01;
+    const bool free_shape =
+        !limits_.pins.shape && workload_.interaction.form() == Form::kEqualSpheres;
+    while (free_shape && shortest_usable_cutoff(shape) > cutoff * (1 + 1e-9)) shape -= 0.01;
     return {limits_.pins.cutoff.value_or(cutoff * workload_.radius),
             shape,
             mesh,
@@ -124,23 +129,55 @@ class Fitter {
   mutable std::optional<double> shortest_;
 };
 
+EwaldPlan without_mesh(double cutoff, const PlanLimits& limits) {
+  return {cutoff, 0, {}, 0, Interpolation::kOnTheFly, limits.precision};
+}
+
+/// For a kernel that dies away within a few neighbours.
+std::optional<EwaldPlan> screened_plan(const Workload& workload, const PlanLimits& limits) {
+  constexpr double kLongestCutoff = 30;
+  const auto& kernel = workload.interaction.kernel;
+  const PlanPins& pins = limits.pins;
+  if (!workload.interaction.is_scalar() || kernel->screening() == 0 || pins.shape || pins.mesh ||
+      pins.order) {
+    return std::nullopt;
+  }
+  const auto accurate = [&](double cutoff) {
+    return estimated_error(workload, without_mesh(cutoff, limits)) <= limits.error;
+  };
+  const double shortest = workload.radius / kernel->screening();
+  const double longest = kLongestCutoff * workload.radius;
+  const double cutoff =
+      pins.cutoff.value_or(threshold(std::min(shortest, longest), longest, accurate));
+  return accurate(cutoff) ? std::optional(without_mesh(cutoff, limits)) : std::nullopt;
+}
+
 }  // namespace
 
 double estimated_error(const Workload& workload, const EwaldPlan& plan) {
+  if (workload.box.is_open()) return 0;
+  const Interaction& interaction = workload.interaction;
   const double cutoff = plan.cutoff / workload.radius;
   const double density = workload.crowding.within(cutoff);
+  if (!plan.has_mesh()) return tail_error(*interaction.kernel, cutoff, density);
   const Vec3d lengths = 1 / workload.radius * workload.box.lengths();
   const Vec3d spacing{lengths.x / plan.mesh.x, lengths.y / plan.mesh.y, lengths.z / plan.mesh.z};
-  return std::hypot(truncation_error(cutoff, plan.shape, density),
-                    mesh_error(cutoff, plan.shape, spacing, plan.order, density));
+  return std::hypot(truncation_error(interaction, cutoff, plan.shape, density),
+                    mesh_error(interaction, cutoff, plan.shape, spacing, plan.order, density));
 }
 
 std::vector<EwaldPlan> accurate_plans(const Workload& workload, const PlanLimits& limits) {
+  if (workload.box.is_open()) return {without_mesh(HUGE_VAL, limits)};
+  std::vector<EwaldPlan> plans;
+  if (const auto plan = screened_plan(workload, limits)) {
+    plans.push_back(*plan);
+    // A mesh could not shorten that cutoff, and no polynomial would follow a longer one.
+    if (plan->cutoff < 2.5 * workload.radius) return plans;
+  }
   // A mesh this much larger than the particles' number costs more than any near half.
   const double most_points = 1e7 + 1e4 * workload.particles;
   const Fitter fitter(workload, limits);
   const std::vector<Vec3i> ladder = mesh_ladder(workload.box, limits.pins);
-  std::vector<EwaldPlan> plans;
   for (const int order : orders(limits.pins)) {
     bool found = false;
     for (const Vec3i mesh : ladder) {
@@ -170,7 +207,11 @@ EwaldPlan closest_plan(const Workload& workload, const PlanLimits& limits) {
   return best.value();
 }
 
-void check_pins(const PlanPins& pins, double radius) {
+void check_pins(const PlanPins& pins, const Workload& workload) {
+  if (workload.box.is_open() && pins != PlanPins{}) {
+    throw SettingError("compute.ewald", "open space has no Ewald sum to pin; remove this key");
+  }
+  const double radius = workload.radius;
   if (pins.shape && (*pins.shape < kLeastShape || *pins.shape > kGreatestShape)) {
     throw SettingError("compute.ewald.shape",
                        fmt::format("must be from {} to {}", kLeastShape, kGreatestShape));
@@ -178,8 +219,8 @@ void check_pins(const PlanPins& pins, double radius) {
   const double shortest = radius * shortest_usable_cutoff(pins.shape.value_or(kLeastShape));
   if (pins.cutoff && *pins.cutoff < shortest * (1 - 1e-12)) {
     throw SettingError("compute.ewald.cutoff",
-                       fmt::format("must be at least {:.4g} for this radius{}", shortest * 1.0005,
-                                   pins.shape ? " and shape" : ""));
+                       fmt::format("must be at least {:.4g} for these particles{}",
+                                   shortest * 1.0005, pins.shape ? " and this shape" : ""));
   }
   if (const auto mesh = pins.mesh;
       mesh && (std::min({mesh->x, mesh->y, mesh->z}) < kSmallestMesh ||

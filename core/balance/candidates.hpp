@@ -28,6 +28,6 @@ std::vector<EwaldPlan> accurate_plans(const Workload& workload, const PlanLimits
 EwaldPlan closest_plan(const Workload& workload, const PlanLimits& limits);
 
 /// Throws SettingError for pins that no plan could have, whatever the tolerance.
-void check_pins(const PlanPins& pins, double radius);
+void check_pins(const PlanPins& pins, const Workload& workload);
 
 }  // namespace perrin

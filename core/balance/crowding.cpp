@@ -33,6 +33,7 @@ double pairs_in_cells(const std::vector<Site<float>>& sites, Vec3i cells) {
 
 Crowding::Crowding(const Box& box, double radius, std::span<const Vec3d> positions)
     : mean_(static_cast<double>(positions.size()) * std::pow(radius, 3) / box.volume()) {
+  if (box.is_open()) return;
   // The sample is drawn at random, since a file's order often follows space.
   const double share = std::min(1.0, kSampleSize / static_cast<double>(positions.size()));
   std::vector<Site<float>> sample;
@@ -60,6 +61,7 @@ Crowding::Crowding(const Box& box, double radius, std::span<const Vec3d> positio
 }
 
 double Crowding::within(double distance) const {
+  if (by_cell_size_.empty()) return mean_;
   // Pairs in a cube are as far apart, on average, as a sphere's points are from its centre when
   // the cube's edge is 1.13 times the sphere's radius.
   const double level = std::max(0.0, std::log2(1.13 * distance / kSmallestCell));

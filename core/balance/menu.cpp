@@ -55,7 +55,8 @@ Menu Menu::of(const std::vector<EwaldPlan>& accurate, Halves halves, const Workl
     };
 
     const EwaldPlan bare = plan;
-    if (workload.motion > 0 && halves.near->reuses_lists()) {
+    const bool has_list = !workload.box.is_open() && !term_spec(workload, plan).has_large_spheres();
+    if (workload.motion > 0 && halves.near->reuses_lists() && has_list) {
       double bar = kWorthASkin * predict(bare).near_ms;
       for (EwaldPlan trial = bare; const double skin : kSkins) {
         trial.skin = skin * workload.radius;
@@ -67,7 +68,7 @@ Menu Menu::of(const std::vector<EwaldPlan>& accurate, Halves halves, const Workl
     const auto base = static_cast<int>(menu.plans.size());
     offer(plan, std::nullopt);
     plan.interpolation = Interpolation::kStored;
-    if (either_interpolation && fits(plan)) offer(plan, base);
+    if (either_interpolation && plan.has_mesh() && fits(plan)) offer(plan, base);
     // Forces may move particles much faster than diffusion does.
     if (plan.skin > 0) offer(bare, base);
   }

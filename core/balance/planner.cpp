@@ -18,8 +18,13 @@ constexpr double kAccepted = 0.93;
 
 constexpr double kTightestInSingle = 1e-5;
 constexpr int kMissesThatBlameRounding = 4;
+constexpr double kBeyondAnyEstimate = 30;  // a miss by this factor is blamed on rounding at once
 constexpr int kMostMisses = 10;
 constexpr double kWorthTiming = 1.4;  // a plan's predicted time over the best one's
+
+const char* tolerance_key(const Workload& workload) {
+  return workload.interaction.is_scalar() ? "electrostatics.tolerance" : "hydrodynamics.tolerance";
+}
 
 Precision choose_precision(const Workload& workload, std::optional<Precision> pinned) {
   const bool too_tight = workload.tolerance < kTightestInSingle;
@@ -27,8 +32,8 @@ Precision choose_precision(const Workload& workload, std::optional<Precision> pi
     throw SettingError(
         "compute.precision",
         fmt::format("single precision cannot hold a tolerance below {:g}; use double "
-                    "or auto, or loosen hydrodynamics.tolerance",
-                    kTightestInSingle));
+                    "or auto, or loosen {}",
+                    kTightestInSingle, tolerance_key(workload)));
   }
   // Single precision places a particle to one part in 2^32 of the box.
   const double resolution = norm(workload.box.lengths()) / workload.radius * 0x1p-32;
@@ -48,7 +53,7 @@ Planner::Planner(Halves halves, const Workload& workload, const PlanPins& pins,
       // observed.
       limits_{kAimedAt * allowance(), choose_precision(workload, precision),
               workload.duty.noise_columns > 0 && !halves.split(), pins} {
-  check_pins(pins, workload.radius);
+  check_pins(pins, workload);
   find_candidates();
 }
 
@@ -75,9 +80,11 @@ Menu Planner::menu() const {
   Menu menu =
       Menu::of(candidates_, halves_, workload_, rates_for, room_, !limits_.pins.interpolation);
   if (menu.plans.empty()) {
-    throw SettingError("compute.memory",
-                       "no plan that meets the tolerance on this system fits; allow more memory, "
-                       "or loosen hydrodynamics.tolerance");
+    throw SettingError(
+        "compute.memory",
+        fmt::format("no plan that meets the tolerance on this system fits; allow more memory, "
+                    "or loosen {}",
+                    tolerance_key(workload_)));
   }
   return menu;
 }
@@ -94,6 +101,7 @@ void Planner::time_transforms(double budget_ms) const {
   for (const int option : likeliest) {
     if (cost(option) > kWorthTiming * cost(likeliest.front()) || watch.elapsed() >= budget_ms)
       break;
+    if (!offered.plans[option].has_mesh()) continue;
     try {
       rates_->time_transforms(*halves_.wave, offered.plans[option].mesh, limits_.precision);
     } catch (const OutOfMemory&) {
@@ -103,7 +111,7 @@ void Planner::time_transforms(double budget_ms) const {
 }
 
 bool Planner::has_shortest_cutoff(const EwaldPlan& plan) const {
-  return !limits_.pins.cutoff && !limits_.pins.mesh &&
+  return plan.has_mesh() && !limits_.pins.cutoff && !limits_.pins.mesh &&
          plan.cutoff <= 1.05 * std::ranges::min(candidates_, {}, &EwaldPlan::cutoff).cutoff;
 }
 
@@ -117,7 +125,10 @@ bool Planner::accepts(const EwaldPlan& plan, double measured_error) {
     return true;
   }
   if (last_resort_ || ++misses_ > kMostMisses) give_up(plan, measured_error);
-  if (misses_ == kMissesThatBlameRounding && limits_.precision == Precision::kSingle) {
+  const bool blames_rounding =
+      misses_ == kMissesThatBlameRounding ||
+      measured_error > kBeyondAnyEstimate * estimated_error(workload_, plan);
+  if (blames_rounding && limits_.precision == Precision::kSingle) {
     if (precision_is_pinned_) give_up(plan, measured_error);
     limits_.precision = Precision::kDouble;
   } else {
@@ -138,15 +149,14 @@ void Planner::give_up(const EwaldPlan& plan, double measured_error) const {
     const char* key = pins.mesh ? "mesh" : pins.shape ? "shape" : pins.cutoff ? "cutoff" : "order";
     throw SettingError(
         fmt::format("compute.ewald.{}", key),
-        fmt::format("the best plan with what is pinned ({}) has {}; pin less, or loosen "
-                    "hydrodynamics.tolerance",
-                    describe(plan), miss));
+        fmt::format("the best plan with what is pinned ({}) has {}; pin less, or loosen {}",
+                    describe(plan), miss, tolerance_key(workload_)));
   }
   if (plan.precision == Precision::kSingle && precision_is_pinned_) {
     throw SettingError("compute.precision",
                        fmt::format("single precision leaves {}; use double or auto", miss));
   }
-  throw SettingError("hydrodynamics.tolerance",
+  throw SettingError(tolerance_key(workload_),
                      fmt::format("the best plan has {}; loosen it", miss));
 }
 
@@ -160,7 +170,7 @@ void Planner::ran_out(const EwaldPlan& plan, const OutOfMemory& failure) {
 }
 
 bool Planner::insist_on_positivity() {
-  if (limits_.proven_positive || limits_.pins.cutoff) return false;
+  if (limits_.proven_positive || limits_.pins.cutoff || workload_.box.is_open()) return false;
   limits_.proven_positive = true;
   find_candidates();
   return true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/balance/crowding.hpp"
+#include "core/kernels/interaction.hpp"
 #include "core/math/box.hpp"
 
 namespace perrin {
@@ -19,13 +20,14 @@ struct Duty {
 /// All that planning knows of a system.
 struct Workload {
   Box box;
-  double radius;
+  double radius;  ///< the engine's unit of length
   int particles;
   Crowding crowding;
   double tolerance;
   Duty duty;
   /// In radii: how far particles diffuse along an axis between searches; 0 if that is not known.
   double motion = 0;
+  Interaction interaction = {};
 };
 
 }  // namespace perrin

@@ -12,6 +12,7 @@
 #include "core/dynamics/motion.hpp"
 #include "core/ewald/near_term.hpp"
 #include "core/ewald/row_layout.hpp"
+#include "core/ewald/surfaces.hpp"
 
 namespace perrin {
 
@@ -89,6 +90,8 @@ class Device {
 
   virtual void to_rows(ConstBlock block, double scale, const RowLayout& layout, void* rows) = 0;
   virtual void from_rows(const void* rows, const RowLayout& layout, Block block) = 0;
+  virtual void map_surfaces(const Surfaces& surfaces, Surfaces::Map map, ConstBlock in,
+                            Block out) = 0;
 
   virtual void displace_freely(const FreeMotion& motion, Block displacement) = 0;
   virtual void move(const Move& move) = 0;

@@ -19,8 +19,9 @@ double diffusive_step(const SimulationSettings& settings, double radius) {
 std::optional<double> contact_time(const System& system, const SimulationSettings& settings) {
   const std::vector<ContactLaw> contacts = contact_table(system, settings);
   const std::size_t types = system.types.size();
+  const std::vector<double> radii = system.smallest_radii();
   const auto mobility = [&](std::size_t type) {
-    return stokes_mobility(system.types[type].radius, settings.fluid.viscosity);
+    return stokes_mobility(radii[type], settings.fluid.viscosity);
   };
   double rate = 0;
   for (std::size_t pair = 0; pair < contacts.size(); ++pair) {
@@ -34,14 +35,23 @@ std::optional<TrapTimes> trap_times(const System& system, const SimulationSettin
   const std::vector<Vec3d> stiffness = trap_stiffness(system, settings.forces);
   double rate = 0;
   double total_stiffness = 0;
-  for (const int type : system.type_of) {
+  for (std::size_t i = 0; const int type : system.type_of) {
     const double k = std::max({stiffness[type].x, stiffness[type].y, stiffness[type].z});
-    rate = std::max(rate, k * stokes_mobility(system.types[type].radius, settings.fluid.viscosity));
+    rate = std::max(rate, k * stokes_mobility(system.radius_of(i++), settings.fluid.viscosity));
     total_stiffness += k;
   }
   if (rate == 0) return std::nullopt;
   if (settings.hydrodynamics.model == HydrodynamicModel::kNone)
     return TrapTimes{1 / rate, 1 / rate};
+  if (system.box.is_open()) {
+    // Kirkwood's mobility of the whole cloud, as a ball with the points' spacing.
+    const double spacing = kSpacingOfPoints * spacing_unit(system.box, system.positions);
+    const double radius = 0.62 * spacing * std::cbrt(system.positions.size());
+    const double others = system.positions.size() > 1 ? 1.2 * total_stiffness : 0;
+    const double least = std::ranges::max(system.all_radii());
+    return TrapTimes{1 / rate, 1 / (rate + others * stokes_mobility(std::max(radius, least),
+                                                                    settings.fluid.viscosity))};
+  }
   // The box's longest shear wave, with the particles spread evenly.
   const Vec3d widths = system.box.reduced().widths();
   const double wave_number = kTwoPi / std::max({widths.x, widths.y, widths.z});

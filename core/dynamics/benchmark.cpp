@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/device/energy_meter.hpp"
+#include "core/dynamics/electrostatics.hpp"
 #include "core/dynamics/stepper.hpp"
 #include "core/mobility/placement.hpp"
 
@@ -42,7 +43,7 @@ BenchmarkResult time_steps(const Machine& machine, const System& system,
   const std::uint64_t first = simulation.step();
   Stopwatch watch;
   simulation.advance(steps);
-  BenchmarkResult result{watch.lap() / static_cast<double>(steps), {}, simulation.report(), {}};
+  BenchmarkResult result{watch.lap() / static_cast<double>(steps), {}, simulation.report(), {}, {}};
   while (meter.needs_longer()) {
     simulation.set_positions(system.positions);
     simulation.advance(steps);
@@ -51,14 +52,10 @@ BenchmarkResult time_steps(const Machine& machine, const System& system,
   return result;
 }
 
-double time_products(const Machine& machine, const System& system, SimulationSettings settings,
-                     std::uint64_t products) {
-  settings.fluid.kT = 0;
-  settings.hydrodynamics.window = 1;
-  settings.forces.clear();
-  const Job job = job_of(system, settings);
+double time_products(const Machine& machine, const System& system, const Job& job,
+                     std::span<const Vec3d> sources, std::uint64_t products) {
   const auto engine = place_engine(machine, job, system.positions, {}, [](const std::string&) {});
-  Rehearsal rehearsal(*engine, job, system.positions, settings.given_forces);
+  Rehearsal rehearsal(*engine, job, system.positions, sources);
   while (engine->tuning()) rehearsal.run(1);
   engine->freeze_plans();
   // Every product does the same work, so a second of them is as good as more.
@@ -73,9 +70,16 @@ BenchmarkResult run_benchmark(const Machine& machine, const System& system,
                               const Notify& notify) {
   settings = with_random_forces(std::move(settings), system.positions.size());
   BenchmarkResult result = time_steps(machine, system, settings, steps, notify);
-  if (!result.report.product && !result.report.block) return result;  // no mesh, so no product
   settings.compute.placement = result.report.placement;
-  result.ms_per_product = time_products(machine, system, std::move(settings), steps);
+  settings.fluid.kT = 0;
+  settings.hydrodynamics.window = 1;
+  settings.forces.clear();
+  const auto time = [&](const Job& job) {
+    return time_products(machine, system, job, settings.given_forces, steps);
+  };
+  if (result.report.product) result.ms_per_product = time(job_of(system, settings));
+  if (result.report.electrostatics)
+    result.ms_per_coulomb_product = time(electrostatic_job(system, settings));
   return result;
 }
 

@@ -13,6 +13,7 @@ struct BenchmarkResult {
   std::optional<double> ms_per_product;  ///< absent without hydrodynamics
   EngineReport report;                   ///< of the steps
   std::optional<double> gpu_joules_per_step;
+  std::optional<double> ms_per_coulomb_product;  ///< absent without charges
 };
 
 /// Times `steps` steps, and as many products at new positions, after tuning each. Fixed random

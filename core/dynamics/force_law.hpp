@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/kernels/rpy_pair.hpp"
 #include "core/math/cell_grid.hpp"
 #include "core/math/site.hpp"
 
@@ -18,46 +19,62 @@ struct ContactLaw {
   double hardness = 0;   ///< 1 / ((mu_i + mu_j) dt) for hard spheres, which have no energy
 };
 
-/// How readily two equal RPY spheres at `separation`, in radii, part along the unit vector `line`,
-/// as a share of what they would do without hydrodynamics. It is 3/8 at contact.
-PERRIN_PORTABLE double parting_mobility(Vec3d separation, Vec3d line) {
+/// How readily two RPY spheres of radii a and b, at `separation`, part along the unit vector
+/// `line`, as a share of what they would do without hydrodynamics. It is 3/8 for equal ones at
+/// contact.
+PERRIN_PORTABLE double parting_mobility(Vec3d separation, Vec3d line, double a = 1, double b = 1) {
   // It vanishes as two spheres merge. So deep an overlap is undone in several steps, by forces
   // that do not magnify the mobility's error.
   constexpr double kLeast = 1.0 / 32;
-  const double r = norm(separation);
-  if (r < 0.1) return kLeast;
-  const double cosine = dot(separation, line) / r;
-  const double share =
-      r < 2 ? r * (9 - 3 * cosine * cosine) / 32
-            : 1 - (0.75 * (1 + cosine * cosine) + (0.5 - 1.5 * cosine * cosine) / (r * r)) / r;
-  return std::fmax(share, kLeast);
+  const Vec3d d = 1 / a * separation;
+  const double together = dot(line, rpy_in_open_space(dot(d, d), 1.0, b / a).times(d, line));
+  return std::fmax(1 - 2 * together / (1 + a / b), kLeast);
 }
+
+/// The Coulomb force, from sums that are kept up to date elsewhere. The arrays are by particle.
+struct ChargeLaw {
+  const double* charge = nullptr;  ///< null for no such force
+  const Vec3d* field = nullptr;
+  const double* potential = nullptr;
+  double force_unit = 0;
+  double energy_unit = 0;
+};
 
 /// All the forces of a run, as tables on the device that holds the particles.
 struct ForceLaw {
+  /// In open space a cube that only sorts the particles into cells, each with any number of others.
   Basis<double> lattice;
   Basis<double> to_fraction;
+  bool open;
   CellGrid grid;
-  double range;  ///< of the pair forces; 0 if there are none
+  double range;  ///< of the pair forces between small spheres; 0 if there are no pair forces
   double skin;   ///< that a list of those pairs should have; 0 if none would pay
   int types;
   const int* type_of;
-  const double* radius;
+  const double* radius;      ///< by type
+  const double* own_radius;  ///< by particle; null if the types give them all
+  const int* large;          ///< the particles with a radius above half the range
+  int large_count;
   const Vec3d* steady;          ///< by particle; null for none
   const Vec3d* anchor;          ///< by particle; null without traps
   const Vec3d* trap_stiffness;  ///< by type
   const ContactLaw* contact;    ///< [type][type]
   bool hydrodynamic;
   const Vec3d* frozen;  ///< the positions that the mobility has; null if they are the present ones
+  ChargeLaw charges;
 
-  /// What a particle feels whatever the others do.
+  /// All but the contacts.
   PERRIN_PORTABLE ForceAndEnergy external(std::size_t id, const Vec3d* positions) const {
-    const Vec3d force = steady != nullptr ? steady[id] : Vec3d{};
-    if (anchor == nullptr) return {force, 0};
+    ForceAndEnergy sum{steady != nullptr ? steady[id] : Vec3d{}, 0};
+    if (charges.charge != nullptr) {
+      sum.force += charges.force_unit * charges.charge[id] * charges.field[id];
+      sum.energy = charges.energy_unit * charges.charge[id] * charges.potential[id] / 2;
+    }
+    if (anchor == nullptr) return sum;
     const Vec3d k = trap_stiffness[type_at(id)];
     const Vec3d d = anchor[id] - positions[id];
     const Vec3d pull{k.x * d.x, k.y * d.y, k.z * d.z};
-    return {force + pull, dot(pull, d) / 2};
+    return {sum.force + pull, sum.energy + dot(pull, d) / 2};
   }
 
   /// On the particle at `sorted[self]`, given all of them sorted into the cells of `grid`.
@@ -72,7 +89,8 @@ struct ForceLaw {
       for (int j = begin; j < end; ++j) {
         const Vec3d d = lattice.combine(origin - sorted[j].fraction());
         if (dot(d, d) >= range * range || (j == self && image == Vec3i{0, 0, 0})) continue;
-        add_contact(site.id, sorted[j].id, d, sum);
+        add_small_contact(site.id, sorted[j].id,
+                          open ? positions[site.id] - positions[sorted[j].id] : d, sum);
       }
     };
     grid.for_each_run(site.cell(grid.cells), starts, visit);
@@ -82,7 +100,34 @@ struct ForceLaw {
   /// What the nearest image of particle j does to particle i.
   PERRIN_PORTABLE void add_nearest_contact(std::size_t i, std::size_t j, const Vec3d* positions,
                                            ForceAndEnergy& sum) const {
-    add_contact(i, j, nearest_image(lattice, to_fraction, positions[i] - positions[j]), sum);
+    add_small_contact(i, j, nearest(positions[i] - positions[j]), sum);
+  }
+
+  /// A large sphere finds its own contacts, but for those with a larger one. Calls visit(j, what
+  /// j does to it, whether j must be given the opposite). `lanes` callers share the work.
+  template <class Real, class Visit>
+  PERRIN_PORTABLE void for_each_contact_of_large(std::size_t i, const Site<Real>* sorted,
+                                                 const int* starts, const Vec3d* positions,
+                                                 int lane, int lanes, Visit visit) const {
+    const Vec3d widths{1 / norm(to_fraction.a), 1 / norm(to_fraction.b), 1 / norm(to_fraction.c)};
+    const Vec3d centre = Site<Real>::at(to_fraction.project(positions[i]), 0).fraction();
+    const double own = radius_of(i);
+    const double margin = rough_range() - range;
+    SortedCells<Real>{grid, lattice, widths, sorted, starts}.for_each_within(
+        centre, 2 * own + margin, lane, lanes, [&](int at, Vec3d rough) {
+          const std::size_t j = sorted[at].id;
+          const double other = radius_of(j);
+          if (other > own || norm(rough) > own + other + margin) return;
+          const Vec3d d = nearest(positions[i] - positions[j] + rough) - rough;
+          if (i == j && norm(rough) < own) return;
+          ForceAndEnergy push{};
+          add_contact(i, j, d, push);
+          visit(j, push, other < own);
+        });
+  }
+
+  [[nodiscard]] PERRIN_PORTABLE Vec3d nearest(Vec3d d) const {
+    return open ? d : nearest_image(lattice, to_fraction, d);
   }
 
   /// The range, with a margin for a test on sites in single precision.
@@ -91,19 +136,29 @@ struct ForceLaw {
            Site<float>::kUnit * (norm(lattice.a) + norm(lattice.b) + norm(lattice.c));
   }
 
+  PERRIN_PORTABLE void add_small_contact(std::size_t i, std::size_t j, Vec3d d,
+                                         ForceAndEnergy& sum) const {
+    if (large_count == 0 || 2 * std::fmax(radius_of(i), radius_of(j)) <= range)
+      add_contact(i, j, d, sum);
+  }
+
   /// What particle j does to particle i, which is `d` away from it.
   PERRIN_PORTABLE void add_contact(std::size_t i, std::size_t j, Vec3d d,
                                    ForceAndEnergy& sum) const {
     const int type = type_at(i);
     const int other = type_at(j);
     const double r = norm(d);
-    const double overlap = radius[type] + radius[other] - r;
+    const double a = radius_of(i);
+    const double b = radius_of(j);
+    const double overlap = a + b - r;
     if (overlap <= 0) return;
     // Two particles at one point have no line between them; their order picks one.
     const Vec3d line = r > 0 ? 1 / r * d : Vec3d{i < j ? -1.0 : 1.0, 0, 0};
     ContactLaw law = contact[type * types + other];
+    if (own_radius != nullptr)
+      law.hardness *= (1 / radius[type] + 1 / radius[other]) / (1 / a + 1 / b);
     if (hydrodynamic && law.hardness > 0) {
-      law.hardness /= parting_mobility(1 / radius[type] * as_frozen(d, i, j), line);
+      law.hardness /= parting_mobility(as_frozen(d, i, j), line, a, b);
     }
     sum.force += (law.stiffness + law.hardness) * overlap * line;
     sum.energy += law.stiffness * overlap * overlap / 4;
@@ -113,10 +168,14 @@ struct ForceLaw {
     return types == 1 ? 0 : type_of[id];  // saves a read out of order
   }
 
+  [[nodiscard]] PERRIN_PORTABLE double radius_of(std::size_t id) const {
+    return own_radius != nullptr ? own_radius[id] : radius[type_at(id)];
+  }
+
   /// What the separation `d` of two particles was when the mobility was frozen.
   [[nodiscard]] PERRIN_PORTABLE Vec3d as_frozen(Vec3d d, std::size_t i, std::size_t j) const {
     if (frozen == nullptr) return d;
-    return d + nearest_image(lattice, to_fraction, frozen[i] - frozen[j] - d);
+    return d + nearest(frozen[i] - frozen[j] - d);
   }
 };
 

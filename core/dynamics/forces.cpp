@@ -6,6 +6,7 @@
 
 #include "core/dynamics/advice.hpp"
 #include "core/dynamics/force_tables.hpp"
+#include "core/mobility/suspension.hpp"
 
 namespace perrin {
 namespace {
@@ -30,33 +31,59 @@ bool needs_frozen_positions(const SimulationSettings& settings) {
          settings.hydrodynamics.window > 1;
 }
 
-struct ListOfContacts {
-  double skin;
-  int longest_row;
+/// How contacts are found.
+struct ContactSearch {
+  double largest_small = 0;  ///< a few larger spheres look for their own
+  std::vector<int> large;
+  double skin = 0;
+  int longest_row = 0;
 };
 
-/// A list that lasts for about eight steps. None if it would last for hardly two, or if a few large
-/// particles would make every row long.
-ListOfContacts list_of_contacts(const System& system, const SimulationSettings& settings) {
+/// With a list that lasts for about eight steps, unless it would last for hardly two or have long
+/// rows.
+ContactSearch contact_search(const System& system, const SimulationSettings& settings) {
   constexpr int kLongestRow = 64;
-  const auto [smallest, largest] = std::ranges::minmax(radii_of(system));
-  const auto particles = static_cast<int>(system.positions.size());
-  const double motion = diffusive_step(settings, smallest) / largest;
+  constexpr double kDensityOfCloud = 0.05;  // taken for open space
+  if (!has_pair_force(settings)) return {};
+  const std::vector<double> radii = system.all_radii();
+  const auto particles = static_cast<int>(radii.size());
+  ContactSearch search;
+  const double unit = search.largest_small = Suspension::of_spheres(system.box, radii, 1).radius;
+  for (int i = 0; i < particles; ++i) {
+    if (radii[i] > unit) search.large.push_back(i);
+  }
+  const double motion = diffusive_step(settings, std::ranges::min(radii)) / unit;
   const double skin = std::clamp(2 * std::sqrt(8) * farthest_motion(motion, particles), 0.4, 1.5);
-  const double density = particles * std::pow(largest, 3) / system.box.volume();
+  const double density =
+      system.box.is_open() ? kDensityOfCloud : particles * std::pow(unit, 3) / system.box.volume();
   const int row = usual_longest_row(mean_row(2 + skin, density));
   const bool lasts = motion == 0 || list_lifetime(skin, motion, particles) >= 2;
-  return lasts && row <= kLongestRow ? ListOfContacts{skin * largest, row} : ListOfContacts{};
+  if (lasts && row <= kLongestRow && search.large.empty()) {
+    search.skin = skin * unit;
+    search.longest_row = row;
+  }
+  return search;
+}
+
+/// In open space, a cube with about a cell for each particle, in which none meets two images of
+/// another.
+Box box_of_cells(const System& system) {
+  if (!system.box.is_open()) return system.box.reduced();
+  const std::vector<double> radii = system.all_radii();
+  const double cell = 3.6 * Suspension::of_spheres(system.box, radii, 1).radius;
+  return Box::cube(std::max(cell * (3 + std::cbrt(radii.size())), 5 * std::ranges::max(radii)));
 }
 
 }  // namespace
 
-Forces::Forces(Device& device, const System& system, const SimulationSettings& settings)
+Forces::Forces(Device& device, const System& system, const SimulationSettings& settings,
+               ChargeLaw charges)
     : device_(device),
       particles_(static_cast<int>(system.positions.size())),
       between_pairs_(has_pair_force(settings)),
       type_of_(device.upload<int>(system.type_of)),
       radii_(device.upload<double>(radii_of(system))),
+      own_radii_(device.upload<double>(system.own_radii)),
       contacts_(device.upload<ContactLaw>(contact_table(system, settings))),
       steady_(device.upload<Vec3d>(steady_forces(system, settings))),
       trap_stiffness_(device.upload<Vec3d>(trap_stiffness(system, settings.forces))),
@@ -70,39 +97,49 @@ Forces::Forces(Device& device, const System& system, const SimulationSettings& s
     device.copy(places.data, anchors.places.data(), places.bytes());
     device.synchronize();
     least_energy_ = anchors.energy;
-  } else if (!between_pairs_) {
+  } else if (!between_pairs_ && charges.charge == nullptr) {
     return;
   }
-  const Box box = system.box.reduced();
-  const double diameter = 2 * std::ranges::max(radii_of(system));
-  field_ = device.make_force_field({.lattice = box.vectors(),
-                                    .to_fraction = box.reciprocal(),
-                                    .grid = CellGrid::covering(box, diameter, 2.0 * particles_),
-                                    .range = between_pairs_ ? diameter : 0,
-                                    .skin = list_of_contacts(system, settings).skin,
-                                    .types = static_cast<int>(system.types.size()),
-                                    .type_of = type_of_.data(),
-                                    .radius = radii_.data(),
-                                    .steady = steady_.data(),
-                                    .anchor = anchors_.data(),
-                                    .trap_stiffness = trap_stiffness_.data(),
-                                    .contact = contacts_.data(),
-                                    .hydrodynamic = is_hydrodynamic(settings),
-                                    .frozen = frozen_.data()},
-                                   particles_);
+  const Box box = box_of_cells(system);
+  const ContactSearch search = contact_search(system, settings);
+  const double diameter = 2 * search.largest_small;
+  large_.emplace(device.upload<int>(search.large));
+  field_ = device.make_force_field(
+      {.lattice = box.vectors(),
+       .to_fraction = box.reciprocal(),
+       .open = system.box.is_open(),
+       .grid = between_pairs_ ? CellGrid::covering(box, diameter, 2.0 * particles_) : CellGrid{},
+       .range = diameter,
+       .skin = search.skin,
+       .types = static_cast<int>(system.types.size()),
+       .type_of = type_of_.data(),
+       .radius = radii_.data(),
+       .own_radius = own_radii_.data(),
+       .large = large_->data(),
+       .large_count = static_cast<int>(search.large.size()),
+       .steady = steady_.data(),
+       .anchor = anchors_.data(),
+       .trap_stiffness = trap_stiffness_.data(),
+       .contact = contacts_.data(),
+       .hydrodynamic = is_hydrodynamic(settings),
+       .frozen = frozen_.data(),
+       .charges = charges},
+      particles_);
 }
 
 double Forces::bytes_for(const System& system, const SimulationSettings& settings) {
   const bool has_traps = has_force<Trap>(settings.forces);
-  std::size_t each = sizeof(int);
+  constexpr std::size_t kForElectrostatics = 300;
+  std::size_t each = sizeof(int) + (system.own_radii.empty() ? 0 : sizeof(double)) +
+                     (has_force<CoulombForce>(settings.forces) ? kForElectrostatics : 0);
   for (const bool has_array :
        {!settings.given_forces.empty() || has_force<ConstantForce>(settings.forces), has_traps,
         needs_frozen_positions(settings), has_traps || has_pair_force(settings)}) {
     if (has_array) each += sizeof(Vec3d);
   }
   if (has_pair_force(settings)) {
-    each += 2 * sizeof(Site<double>) +
-            (8 + list_of_contacts(system, settings).longest_row) * sizeof(int);
+    each +=
+        2 * sizeof(Site<double>) + (8 + contact_search(system, settings).longest_row) * sizeof(int);
   }
   return static_cast<double>(each * system.positions.size());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/device/device.hpp"
 #include "core/dynamics/simulation.hpp"
@@ -10,7 +11,8 @@ namespace perrin {
 /// A run's forces, on one device.
 class Forces {
  public:
-  Forces(Device& device, const System& system, const SimulationSettings& settings);
+  Forces(Device& device, const System& system, const SimulationSettings& settings,
+         ChargeLaw charges = {});
 
   /// What that will hold on the device, at most.
   static double bytes_for(const System& system, const SimulationSettings& settings);
@@ -19,10 +21,12 @@ class Forces {
   void begin_window(ConstBlock positions);
   /// Empty if there are no forces. `pairs` may have been found at these positions already.
   ConstBlock at(ConstBlock positions, const PairList* pairs = nullptr);
-  /// Of the repulsions and traps.
+  /// Of the repulsions, traps and charges.
   double energy(ConstBlock positions);
 
   [[nodiscard]] bool between_pairs() const { return between_pairs_; }
+  /// Whether the near half's list holds all the pairs that are needed.
+  [[nodiscard]] bool can_borrow_pairs() const { return between_pairs_ && large_->size() == 0; }
   /// Each particle's type, on the device.
   [[nodiscard]] const int* type_of() const { return type_of_.data(); }
 
@@ -32,6 +36,8 @@ class Forces {
   bool between_pairs_;
   Buffer<int> type_of_;
   Buffer<double> radii_;
+  Buffer<double> own_radii_;
+  std::optional<Buffer<int>> large_;
   Buffer<ContactLaw> contacts_;
   Buffer<Vec3d> steady_;
   Buffer<Vec3d> trap_stiffness_;

@@ -17,12 +17,12 @@ struct DisplacementSums {
 struct FreeMotion {
   ConstBlock forces;  ///< empty for none
   const int* type_of;
-  const double* mobility_dt;  ///< by type
+  const double* mobility_dt;  ///< by type, or by particle if `type_of` is null
   double kT;
   NormalSource noise;
 
   [[nodiscard]] PERRIN_PORTABLE Vec3d of(int particle, Vec3d normals) const {
-    const double mobility = mobility_dt[type_of[particle]];
+    const double mobility = mobility_dt[type_of != nullptr ? type_of[particle] : particle];
     const Vec3d kick = std::sqrt(2 * kT * mobility) * normals;
     return forces.empty() ? kick : kick + mobility * forces.data[particle];
   }

@@ -32,14 +32,13 @@ std::optional<std::string> explosive_overlap(const Machine& machine, const Syste
   const std::size_t first = most_repelled(machine, system, settings);
   const std::vector<ContactLaw> contacts = contact_table(system, settings);
   const ContactLaw* with_first = &contacts[system.type_of[first] * system.types.size()];
-  const auto radius = [&](std::size_t i) { return system.types[system.type_of[i]].radius; };
   const Box box = system.box.reduced();
   std::size_t second = first;
   double overlap = 0;
   double push = 0;
   for (std::size_t i = 0; i < system.positions.size(); ++i) {
     const Vec3d d = box.nearest_image(system.positions[i] - system.positions[first]);
-    const double depth = radius(first) + radius(i) - norm(d);
+    const double depth = system.radius_of(first) + system.radius_of(i) - norm(d);
     const double force = with_first[system.type_of[i]].stiffness * depth;
     if (i == first || force <= push) continue;
     second = i;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/dynamics/advice.hpp"
+#include "core/dynamics/electrostatics.hpp"
 #include "core/dynamics/forces.hpp"
 #include "core/dynamics/overlap.hpp"
 #include "core/dynamics/replayer.hpp"
@@ -19,34 +20,44 @@ namespace {
 /// In radii. Steps like these leap over the forces that should have stopped them.
 constexpr double kWildStep = 10;
 
+Placement placement_of(const Stepper& stepper, const Machine& machine,
+                       const SimulationSettings& settings) {
+  if (const Engine* engine = stepper.engine()) return engine->report().placement;
+  const bool on_host = &stepper.device() == machine.host.get();
+  return settings.compute.placement.value_or(on_host ? Placement::kCpu : Placement::kGpu);
+}
+
 }  // namespace
 
 struct Simulation::State {
   State(const Machine& on_machine, const System& system, const SimulationSettings& settings,
         const Notify& notify)
       : machine(on_machine),
-        placement(settings.compute.placement),
         stepper(make_stepper(machine, system, settings, notify)),
         device(stepper->device()),
+        placement(placement_of(*stepper, machine, settings)),
         storage(device.upload<Vec3d>(system.positions)),
         positions(as_block(storage, static_cast<int>(system.positions.size()))),
-        forces(device, system, settings),
+        electrostatics(Electrostatics::make(machine, placement, system, settings, notify)),
+        forces(device, system, settings, electrostatics ? electrostatics->law() : ChargeLaw{}),
         counts(system.types.size()),
         seen_sums(system.types.size()),
         sums(device.upload<DisplacementSums>(seen_sums)),
-        largest_radius(std::ranges::max(system.types, {}, &ParticleType::radius).radius),
+        largest_radius(std::ranges::max(system.all_radii())),
         window(settings.hydrodynamics.window),
         first_step(settings.first_step),
         replayer(device, settings.hydrodynamics.window) {
     for (const int type : system.type_of) ++counts[type];
     const auto traps = trap_times(system, settings);
-    may_explode = forces.between_pairs() || (traps && settings.dt > traps->together);
+    may_explode =
+        forces.between_pairs() || electrostatics || (traps && settings.dt > traps->together);
   }
 
   void queue_step(Moment now) {
     if (now.step % window == 0) forces.begin_window(positions);
     const PairList* pairs =
-        now.routine && forces.between_pairs() ? stepper->lend_pairs(positions) : nullptr;
+        now.routine && forces.can_borrow_pairs() ? stepper->lend_pairs(positions) : nullptr;
+    if (electrostatics) electrostatics->update(positions, now.routine);
     const ConstBlock force = forces.at(positions, pairs);
     const auto [first, second, unit] = stepper->displace(now, positions, force, forces.type_of());
     device.move({positions, first, second, unit, forces.type_of(), static_cast<int>(counts.size()),
@@ -55,7 +66,16 @@ struct Simulation::State {
 
   void attend_step() {
     queue_step({step++, false});
-    replayer.renew(step % window == 0 ? stepper->routine_windows(step) : 0);
+    std::uint64_t windows = step % window == 0 ? stepper->routine_windows(step) : 0;
+    if (electrostatics)
+      windows = std::min(windows, electrostatics->engine().routine_windows() / window);
+    replayer.renew(windows);
+  }
+
+  template <class Visit>
+  void for_each_engine(Visit visit) const {
+    if (Engine* engine = stepper->engine()) visit(*engine);
+    if (electrostatics) visit(electrostatics->engine());
   }
 
   /// Returns false if the next step must be attended.
@@ -65,7 +85,7 @@ struct Simulation::State {
           for (std::uint64_t i = 0; i < window; ++i) queue_step({first + i, true});
         });
     step += steps;
-    if (Engine* engine = stepper->engine()) engine->count_routine(steps);
+    for_each_engine([&](Engine& engine) { engine.count_routine(steps); });
     return steps > 0;
   }
 
@@ -90,11 +110,12 @@ struct Simulation::State {
   }
 
   Machine machine;
-  std::optional<Placement> placement;
   std::unique_ptr<Stepper> stepper;
   Device& device;
+  Placement placement;
   Buffer<Vec3d> storage;
   Block positions;
+  std::unique_ptr<Electrostatics> electrostatics;
   Forces forces;
   std::vector<std::uint64_t> counts;  ///< by type
   std::vector<DisplacementSums> seen_sums;
@@ -134,12 +155,13 @@ void Simulation::set_positions(std::span<const Vec3d> positions) {
 }
 
 bool Simulation::tuning() const {
-  const Engine* engine = state_->stepper->engine();
-  return engine != nullptr && engine->tuning();
+  bool any = false;
+  state_->for_each_engine([&](const Engine& engine) { any = any || engine.tuning(); });
+  return any;
 }
 
 void Simulation::freeze_plans() {
-  if (Engine* engine = state_->stepper->engine()) engine->freeze_plans();
+  state_->for_each_engine([](Engine& engine) { engine.freeze_plans(); });
 }
 
 std::uint64_t Simulation::step() const { return state_->step; }
@@ -148,16 +170,25 @@ std::vector<Vec3d> Simulation::positions() const {
   return state_->device.download(state_->positions.data, state_->positions.size());
 }
 
-double Simulation::potential_energy() { return state_->forces.energy(state_->positions); }
+double Simulation::potential_energy() {
+  if (state_->electrostatics) {
+    state_->replayer.renew(0);  // its plan may change here
+    state_->electrostatics->update(state_->positions, false);
+  }
+  return state_->forces.energy(state_->positions);
+}
 
 std::vector<DisplacementSums> Simulation::displacement_sums() const { return state_->seen_sums; }
 
 EngineReport Simulation::report() const {
-  if (const Engine* engine = state_->stepper->engine()) return engine->report();
-  const bool on_host = &state_->device == state_->machine.host.get();
   EngineReport report;
-  report.placement = state_->placement.value_or(on_host ? Placement::kCpu : Placement::kGpu);
-  report.mobility_error = state_->stepper->mobility_error();
+  if (const Engine* engine = state_->stepper->engine()) {
+    report = engine->report();
+  } else {
+    report.placement = state_->placement;
+    report.mobility_error = state_->stepper->mobility_error();
+  }
+  if (state_->electrostatics) report.add_electrostatics(state_->electrostatics->engine().report());
   return with_memory(report, state_->machine);
 }
 

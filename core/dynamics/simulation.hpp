@@ -20,6 +20,7 @@ struct SimulationSettings {
   std::vector<Force> forces;
   std::vector<Vec3d> given_forces;  ///< none, or a fixed one for each particle
   HydrodynamicSettings hydrodynamics;
+  ElectrostaticSettings electrostatics;
   ComputeSettings compute;
   double dt = 0;
   std::uint64_t seed = 0;
@@ -27,6 +28,9 @@ struct SimulationSettings {
   std::uint64_t first_step = 0;
   std::optional<std::uint64_t> expected_steps;  ///< a short run tunes less
 };
+
+/// What is assumed without `expected_steps`.
+inline constexpr std::uint64_t kUsualSteps = 10000;
 
 /// Euler-Maruyama Brownian dynamics: x += M F dt + sqrt(2 kT dt) w, with w of covariance M.
 class Simulation {
@@ -50,7 +54,7 @@ class Simulation {
 
   [[nodiscard]] std::uint64_t step() const;
   [[nodiscard]] std::vector<Vec3d> positions() const;
-  /// Of the repulsions and traps, at the current positions.
+  /// Of the repulsions, traps and charges, at the current positions.
   [[nodiscard]] double potential_energy();
   /// For each type, the sums over all steps so far.
   [[nodiscard]] std::vector<DisplacementSums> displacement_sums() const;

@@ -13,9 +13,12 @@
 namespace perrin {
 namespace {
 
-constexpr std::uint64_t kUsualSteps = 10000;
 /// Below this, a step without hydrodynamics is over before a GPU has been told of it.
 constexpr std::size_t kFewestParticlesForGpu = 1000;
+
+Suspension suspension_of(const System& system, const SimulationSettings& settings) {
+  return Suspension::of_spheres(system.box, system.all_radii(), settings.fluid.viscosity);
+}
 
 NormalSource brownian_source(const SimulationSettings& settings) {
   return {settings.seed, RandomStream::kBrownian, settings.first_step};
@@ -32,6 +35,7 @@ class FreeStepper final : public Stepper {
   FreeStepper(Device& device, const System& system, const SimulationSettings& settings)
       : device_(device),
         kT_(settings.fluid.kT),
+        by_type_(system.own_radii.empty()),
         source_(brownian_source(settings)),
         mobility_dt_(device.upload<double>(mobilities(system, settings))),
         displacement_(device.memory()) {}
@@ -41,7 +45,8 @@ class FreeStepper final : public Stepper {
   Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
                          const int* type_of) override {
     const Block displacement = as_block(displacement_, positions.particles);
-    device_.displace_freely({forces, type_of, mobility_dt_.data(), kT_, at_step(source_, now.step)},
+    device_.displace_freely({forces, by_type_ ? type_of : nullptr, mobility_dt_.data(), kT_,
+                             at_step(source_, now.step)},
                             displacement);
     return {displacement, {}};
   }
@@ -51,15 +56,16 @@ class FreeStepper final : public Stepper {
 
  private:
   static std::vector<double> mobilities(const System& system, const SimulationSettings& settings) {
-    std::vector<double> by_type;
-    for (const ParticleType& type : system.types) {
-      by_type.push_back(settings.dt * stokes_mobility(type.radius, settings.fluid.viscosity));
-    }
-    return by_type;
+    std::vector<double> table =
+        system.own_radii.empty() ? system.smallest_radii() : system.own_radii;
+    for (double& entry : table)
+      entry = settings.dt * stokes_mobility(entry, settings.fluid.viscosity);
+    return table;
   }
 
   Device& device_;
   double kT_;
+  bool by_type_;
   NormalSource source_;
   Buffer<double> mobility_dt_;
   Buffer<Vec3d> displacement_;
@@ -72,7 +78,7 @@ class CoupledStepper final : public Stepper {
   CoupledStepper(const Machine& machine, const System& system, const SimulationSettings& settings,
                  const Notify& notify)
       : job_(job_of(system, settings)),
-        watch_(job_.hydrodynamics.window, job_.suspension.radius, notify),
+        watch_(job_.hydrodynamics.window, std::ranges::min(system.all_radii()), notify),
         source_(brownian_source(settings)),
         engine_(place_engine(machine, job_, system.positions,
                              initial_forces(machine, system, settings), notify)),
@@ -137,12 +143,12 @@ class DenseStepper final : public Stepper {
       : device_(device),
         host_(host),
         window_(settings.hydrodynamics.window),
-        radius_(system.types.front().radius),
+        radius_(system.radius_of(0)),
         mobility_dt_(settings.dt * stokes_mobility(radius_, settings.fluid.viscosity)),
         noise_scale_(std::sqrt(2 * settings.fluid.kT * mobility_dt_)),
         source_(brownian_source(settings)),
         watch_(window_, radius_, notify),
-        mobility_(host.memory(), system.box, radius_, system.positions,
+        mobility_(host.memory(), suspension_of(system, settings), system.positions,
                   settings.hydrodynamics.tolerance),
         displacement_(device.memory()) {}
 
@@ -188,16 +194,14 @@ class DenseStepper final : public Stepper {
 
 Job job_of(const System& system, const SimulationSettings& settings) {
   const int window = settings.hydrodynamics.window;
-  Job job{{system.box, system.types.front().radius, settings.fluid.viscosity},
-          static_cast<int>(system.positions.size()),
-          settings.hydrodynamics,
-          settings.compute};
+  Job job{suspension_of(system, settings), static_cast<int>(system.positions.size()),
+          settings.hydrodynamics, settings.compute};
   job.force_columns = settings.forces.empty() && settings.given_forces.empty() ? 0 : 1;
   job.noise_columns = settings.fluid.kT > 0 ? window : 0;
   job.together = window == 1;
   job.windows = static_cast<double>(settings.expected_steps.value_or(kUsualSteps)) / window;
-  job.motion =
-      std::sqrt(window) * diffusive_step(settings, job.suspension.radius) / job.suspension.radius;
+  job.motion = std::sqrt(window) * diffusive_step(settings, std::ranges::min(system.all_radii())) /
+               job.suspension.radius;
   // The positions, the drift and the noise.
   job.callers_bytes = (2.0 + job.noise_columns) * sizeof(Vec3d) * job.particles +
                       Forces::bytes_for(system, settings);

@@ -9,10 +9,11 @@ std::size_t bytes_in(const RowLayout& layout, int particles) {
 
 }  // namespace
 
-Courier::Courier(Device& host, Device& owner, StageClock& clock)
+Courier::Courier(Device& host, Device& owner, StageClock& clock, std::span<const double> factors)
     : owner_(owner),
       clock_(clock),
       remote_(&host != &owner),
+      factors_(owner.upload(factors)),
       fetched_(owner.staging()),
       owners_row_of_(owner.memory()),
       owners_rows_(owner.memory()) {}
@@ -35,15 +36,16 @@ void Courier::set_order(const int* row_of, int particles) {
   clock_.finished(Stage::kTransfer);
 }
 
-void Courier::load(ConstBlock block, double scale, Precision precision, int width, void* rows) {
-  const RowLayout layout{precision, width, row_of_};
+void Courier::load(ConstBlock block, std::optional<double> scale, Precision precision, int width,
+                   void* rows) {
+  const RowLayout layout{precision, width, row_of_, scale ? factors_.data() : nullptr};
   if (!remote_) {
-    owner_.to_rows(block, scale, layout, rows);
+    owner_.to_rows(block, scale.value_or(1), layout, rows);
     clock_.finished(Stage::kNearVectors);
     return;
   }
   owners_rows_.reserve(bytes_in(layout, block.particles));
-  owner_.to_rows(block, scale, layout, owners_rows_.data());
+  owner_.to_rows(block, scale.value_or(1), layout, owners_rows_.data());
   owner_.copy(rows, owners_rows_.data(), bytes_in(layout, block.particles));
 }
 
@@ -58,7 +60,7 @@ void Courier::send_ahead(const void* rows, Precision precision, int width, int r
 }
 
 void Courier::store(const void* rows, Precision precision, int width, Block block) {
-  const RowLayout layout{precision, width, row_of_};
+  const RowLayout layout{precision, width, row_of_, factors_.data()};
   if (!remote_) {
     owner_.from_rows(rows, layout, block);
     clock_.finished(Stage::kNearVectors);

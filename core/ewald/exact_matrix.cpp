@@ -81,9 +81,7 @@ void MatrixSum::list_modes() {
         const Vec3d k = kTwoPi * box_.reciprocal().combine(Vec3i{x, y, z}.as<double>());
         if (norm(k) > split_.wave_cutoff()) continue;
         const double k2 = dot(k, k);
-        const double q2 = k2 / (4 * split_.xi() * split_.xi());
-        const double weight =
-            6 * kTwoPi * (1 - k2 / 3) * (1 + q2) * std::exp(-q2) / (k2 * box_.volume());
+        const double weight = 2 * (1 - k2 / 3) * split_.stokeslet(k2) / box_.volume();
         modes_.push_back({x, y, z});
         tensors.push_back(tensor_of({weight, -weight / k2}, k));
       }

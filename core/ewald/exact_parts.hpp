@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
+#include <numbers>
 #include <span>
 #include <vector>
 
@@ -55,6 +57,13 @@ struct Split {
 
   [[nodiscard]] double xi() const { return decay / cutoff; }
   [[nodiscard]] double wave_cutoff() const { return 2 * xi() * decay; }
+  /// The Gaussian is exp(-moment k^2).
+  [[nodiscard]] double moment() const { return 1 / (4 * xi() * xi()); }
+  /// The wave half for points.
+  [[nodiscard]] double stokeslet(double k_squared) const {
+    const double q_squared = moment() * k_squared;
+    return 6 * std::numbers::pi * (1 + q_squared) * std::exp(-q_squared) / k_squared;
+  }
 };
 
 /// The split with this cutoff that leaves out less than `pair_accuracy` of any pair's mobility.
@@ -63,6 +72,30 @@ Split split_for(double cutoff, const Box& box, double pair_accuracy);
 /// Each returns velocities as [K][targets].
 std::vector<Vec3d> near_half(const Problem& problem, const Split& split);
 std::vector<Vec3d> wave_half(const Problem& problem, const Split& split);
+
+/// One mode of a column: what multiplies cos(k . x) and sin(k . x).
+struct Amplitudes {
+  Vec3d cosine, sine;
+};
+
+/// Turns the sources' amplitudes into the results', in place. Columns beyond the sources' start as
+/// 0.
+using Response = std::function<void(Vec3d k, std::span<Amplitudes> columns)>;
+
+/// The sum of a response over all modes but k = 0, as [`results`][targets].
+std::vector<Vec3d> wave_sum(const Problem& problem, const Split& split, std::size_t results,
+                            const Response& response);
+
+/// green (I - kk/k^2)
+inline void drive_flow(Vec3d k, double green, Amplitudes& mode) {
+  const Vec3d n = 1 / norm(k) * k;
+  mode = {green * (mode.cosine - dot(mode.cosine, n) * n),
+          green * (mode.sine - dot(mode.sine, n) * n)};
+}
+
+/// The quickest split with an rms error below `accuracy` times the rms force.
+Split cheapest_split(const Problem& problem, double accuracy, double least_cutoff,
+                     double (*cost_of_near)(const Problem&, const Split&));
 
 /// Each estimates the time of its half on one core, in nanoseconds.
 double near_cost(const Problem& problem, const Split& split);

@@ -6,7 +6,7 @@
 #include <numbers>
 #include <stdexcept>
 
-#include "core/ewald/exact_parts.hpp"
+#include "core/ewald/exact_any.hpp"
 
 namespace perrin {
 namespace {
@@ -74,29 +74,6 @@ Split split_at(double cutoff, const Box& box, double pair_accuracy) {
   return split;
 }
 
-Split cheapest_split(const Problem& problem, double accuracy) {
-  constexpr double kStep = 1.06;
-  const Vec3d lengths = problem.box.lengths();
-  const double longest = std::max({lengths.x, lengths.y, lengths.z});
-  const double coherent = coherent_sources(problem);
-  const int steps = static_cast<int>(std::log(std::max(1.0, 4 * longest)) / std::log(kStep));
-  Split best{};
-  double least_cost = std::numeric_limits<double>::infinity();
-  for (int step = 0; step <= steps; ++step) {
-    const double cutoff = 2 * std::pow(kStep, step);
-    Split split = split_at(cutoff, problem.box, accuracy / (coherent + 2));
-    if (split.wave_cutoff() * longest / kCoherenceCells > std::numbers::pi) {
-      split = split_at(cutoff, problem.box, accuracy / static_cast<double>(problem.count() + 2));
-    }
-    const double cost = near_cost(problem, split) + wave_cost(problem, split);
-    if (cost < least_cost) {
-      least_cost = cost;
-      best = split;
-    }
-  }
-  return best;
-}
-
 void check_arguments(const Problem& problem, double accuracy) {
   if (!(accuracy > 0)) throw std::invalid_argument("exact sum: the accuracy must be positive");
   const auto is_particle = [&](int i) {
@@ -121,17 +98,54 @@ Split exact::split_for(double cutoff, const Box& box, double pair_accuracy) {
   return split_at(cutoff, box, pair_accuracy);
 }
 
+Split exact::cheapest_split(const Problem& problem, double accuracy, double least_cutoff,
+                            double (*cost_of_near)(const Problem&, const Split&)) {
+  constexpr double kStep = 1.06;
+  const Vec3d lengths = problem.box.lengths();
+  const double longest = std::max({lengths.x, lengths.y, lengths.z});
+  const double coherent = coherent_sources(problem);
+  const int steps =
+      static_cast<int>(std::log(std::max(1.0, 8 * longest / least_cutoff)) / std::log(kStep));
+  Split best{};
+  double least_cost = std::numeric_limits<double>::infinity();
+  for (int step = 0; step <= steps; ++step) {
+    const double cutoff = least_cutoff * std::pow(kStep, step);
+    Split split = split_at(cutoff, problem.box, accuracy / (coherent + 2));
+    if (split.wave_cutoff() * longest / kCoherenceCells > std::numbers::pi) {
+      split = split_at(cutoff, problem.box, accuracy / static_cast<double>(problem.count() + 2));
+    }
+    const double cost = cost_of_near(problem, split) + wave_cost(problem, split);
+    if (cost < least_cost) {
+      least_cost = cost;
+      best = split;
+    }
+  }
+  return best;
+}
+
 std::vector<Vec3d> exact_velocities(const Box& box, double radius, std::span<const Vec3d> positions,
                                     std::span<const Vec3d> forces, std::span<const int> targets,
                                     double accuracy) {
   if (targets.empty() || forces.empty()) return {};
   const Problem problem{box.reduced().scaled(1 / radius), radius, positions, forces, targets};
   check_arguments(problem, accuracy);
-  const Split split = cheapest_split(problem, accuracy);
+  const Split split = cheapest_split(problem, accuracy, 2, exact::near_cost);
   std::vector<Vec3d> velocities = near_half(problem, split);
   const std::vector<Vec3d> wave = wave_half(problem, split);
   for (std::size_t i = 0; i < wave.size(); ++i) velocities[i] += wave[i];
   return velocities;
+}
+
+std::vector<Vec3d> exact_sum(const Box& box, double unit, const Interaction& interaction,
+                             std::span<const Vec3d> positions, std::span<const Vec3d> sources,
+                             std::span<const int> targets, double accuracy) {
+  if (!box.is_open() && interaction.form() == Form::kEqualSpheres) {
+    return exact_velocities(box, unit, positions, sources, targets, accuracy);
+  }
+  if (targets.empty() || sources.empty()) return {};
+  const Problem problem{box.reduced().scaled(1 / unit), unit, positions, sources, targets};
+  check_arguments(problem, accuracy);
+  return exact::any_sum(problem, interaction, accuracy);
 }
 
 }  // namespace perrin

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/kernels/interaction.hpp"
 #include "core/math/box.hpp"
 
 namespace perrin {
@@ -15,5 +16,12 @@ namespace perrin {
 std::vector<Vec3d> exact_velocities(const Box& box, double radius, std::span<const Vec3d> positions,
                                     std::span<const Vec3d> forces, std::span<const int> targets,
                                     double accuracy = 1e-12);
+
+/// The same for any interaction, in the engine's units, and in open space too. A scalar kernel's
+/// sources are the x components. Its result is [K][2][targets]: the fields, and then the potentials
+/// as x components.
+std::vector<Vec3d> exact_sum(const Box& box, double unit, const Interaction& interaction,
+                             std::span<const Vec3d> positions, std::span<const Vec3d> sources,
+                             std::span<const int> targets, double accuracy = 1e-12);
 
 }  // namespace perrin

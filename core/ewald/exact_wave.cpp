@@ -185,39 +185,39 @@ class TileWaves {
   int size_ = 0;  ///< count_, rounded up to whole lanes
 };
 
-/// Turns the eight force amplitudes of one (h, k, l) into flow amplitudes.
-void apply_multiplier(const Box& box, const Split& split, Vec3i mode, std::span<Vec3d> columns,
-                      std::size_t first, std::size_t stride) {
-  std::array<Vec3d, 4> waves{};
-  std::array<double, 4> weights{};
-  std::array<std::array<double, 8>, 4> signs{};
+/// Turns the eight source amplitudes of one (h, k, l) into the results', in each column.
+void respond(const Box& box, const Response& response, Vec3i mode, std::span<Vec3d> columns,
+             std::size_t first, std::size_t stride) {
+  constexpr std::array kCosineTerms{0, 3, 5, 6};
+  constexpr std::array kSineTerms{1, 2, 4, 7};
+  thread_local std::vector<Amplitudes> modes;
+  thread_local std::vector<std::array<Vec3d, 8>> results;
+  modes.resize(columns.size() / stride);
+  results.assign(modes.size(), {});
   // Each sign stands for a mode and its opposite, and a zero index repeats a mode.
-  const double copies = (mode.x == 0 ? 1 : 2) * (mode.y == 0 ? 1 : 2) * (mode.z == 0 ? 1 : 2) / 4.0;
+  const double weight =
+      (mode.x == 0 ? 1 : 2) * (mode.y == 0 ? 1 : 2) * (mode.z == 0 ? 1 : 2) / (4 * box.volume());
   for (int m = 0; m < 4 && mode != Vec3i{}; ++m) {
-    const Vec3d k = wave_vector(box, mode, kSigns[m]);
-    const double k2 = dot(k, k);
-    const double q2 = k2 / (4 * split.xi() * split.xi());
-    waves[m] = (1 / norm(k)) * k;
-    weights[m] =
-        copies * 3 * kTwoPi * (1 - k2 / 3) * (1 + q2) * std::exp(-q2) / (k2 * box.volume());
     // exp(i k.x) is the product of three (cos + i sign sin), so each sine brings i and its sign.
+    std::array<double, 8> signs{};
     for (unsigned n = 0; n < 8; ++n) {
-      signs[m][n] = ((n & 1U) != 0 ? kSigns[m].x : 1) * ((n & 2U) != 0 ? kSigns[m].y : 1) *
-                    (std::popcount(n) >= 2 ? -1 : 1);
+      signs[n] = ((n & 1U) != 0 ? kSigns[m].x : 1) * ((n & 2U) != 0 ? kSigns[m].y : 1) *
+                 (std::popcount(n) >= 2 ? -1 : 1);
+    }
+    for (std::size_t c = 0; c < modes.size(); ++c) {
+      const Vec3d* eight = &columns[first + c * stride];
+      modes[c] = {};
+      for (const int n : kCosineTerms) modes[c].cosine += signs[n] * eight[n];
+      for (const int n : kSineTerms) modes[c].sine += signs[n] * eight[n];
+    }
+    response(wave_vector(box, mode, kSigns[m]), modes);
+    for (std::size_t c = 0; c < modes.size(); ++c) {
+      for (const int n : kCosineTerms) results[c][n] += weight * signs[n] * modes[c].cosine;
+      for (const int n : kSineTerms) results[c][n] += weight * signs[n] * modes[c].sine;
     }
   }
-  constexpr std::array<std::array<int, 4>, 2> kCosineAndSineTerms{{{0, 3, 5, 6}, {1, 2, 4, 7}}};
-  for (std::size_t at = first; at < columns.size(); at += stride) {
-    std::array<Vec3d, 8> flow{};
-    for (int m = 0; m < 4; ++m) {
-      for (const auto& terms : kCosineAndSineTerms) {
-        Vec3d force{};
-        for (const int n : terms) force += signs[m][n] * columns[at + n];
-        const Vec3d velocity = weights[m] * (force - dot(force, waves[m]) * waves[m]);
-        for (const int n : terms) flow[n] += signs[m][n] * velocity;
-      }
-    }
-    std::copy(flow.begin(), flow.end(), &columns[at]);
+  for (std::size_t c = 0; c < modes.size(); ++c) {
+    std::ranges::copy(results[c], &columns[first + c * stride]);
   }
 }
 
@@ -248,13 +248,14 @@ std::vector<Vec3d> force_amplitudes(const Problem& problem, const Modes& modes) 
 std::vector<Vec3d> flow_at_targets(const Problem& problem, const Modes& modes,
                                    std::span<const Vec3d> amplitudes) {
   const std::size_t targets = problem.targets.size();
-  std::vector<Vec3d> velocities(problem.columns() * targets);
+  const std::size_t columns = amplitudes.size() / modes.amplitudes;
+  std::vector<Vec3d> velocities(columns * targets);
 #pragma omp parallel for schedule(dynamic) if (tile_count(targets) > 1)
   for (std::size_t first = 0; first < targets; first += kTileCapacity) {
     TileWaves waves(modes);
     waves.load(problem, tile_size(first, targets),
                [&](int i) { return problem.targets[first + i]; });
-    for (std::size_t column = 0; column < problem.columns(); ++column) {
+    for (std::size_t column = 0; column < columns; ++column) {
       waves.evaluate(&amplitudes[column * modes.amplitudes], &velocities[column * targets + first]);
     }
   }
@@ -263,16 +264,26 @@ std::vector<Vec3d> flow_at_targets(const Problem& problem, const Modes& modes,
 
 }  // namespace
 
-std::vector<Vec3d> wave_half(const Problem& problem, const Split& split) {
+std::vector<Vec3d> wave_sum(const Problem& problem, const Split& split, std::size_t results,
+                            const Response& response) {
   const Modes modes(problem.box, split.wave_cutoff());
   std::vector<Vec3d> amplitudes = force_amplitudes(problem, modes);
+  amplitudes.resize(results * modes.amplitudes);
   for (const Modes::Line& line : modes.lines) {
     for (int l = 0; l < line.length; ++l) {
-      apply_multiplier(problem.box, split, {line.h, line.k, l}, amplitudes,
-                       line.first_amplitude + 8 * static_cast<std::size_t>(l), modes.amplitudes);
+      respond(problem.box, response, {line.h, line.k, l}, amplitudes,
+              line.first_amplitude + 8 * static_cast<std::size_t>(l), modes.amplitudes);
     }
   }
   return flow_at_targets(problem, modes, amplitudes);
+}
+
+std::vector<Vec3d> wave_half(const Problem& problem, const Split& split) {
+  return wave_sum(problem, split, problem.columns(), [&](Vec3d k, std::span<Amplitudes> columns) {
+    const double k2 = dot(k, k);
+    const double green = (1 - k2 / 3) * split.stokeslet(k2);
+    for (Amplitudes& mode : columns) drive_flow(k, green, mode);
+  });
 }
 
 double wave_cost(const Problem& problem, const Split& split) {

@@ -4,11 +4,22 @@
 #include <utility>
 
 #include "core/ewald/remote_term.hpp"
+#include "core/ewald/surface_term.hpp"
 
 namespace perrin {
 namespace {
 
-std::unique_ptr<EwaldTerm> wave_term_on(const Halves& halves, const TermSpec& spec) {
+/// The wave half of a plan without a mesh. It leaves the result to the near half.
+class NoTerm final : public EwaldTerm {
+  void set_positions(ConstBlock /*positions*/) override {}
+  void start(const Request& /*request*/) override {}
+  void wait() override {}
+  StageClock& clock() override { return clock_; }
+
+  HostClock clock_;
+};
+
+std::unique_ptr<EwaldTerm> mesh_term_on(const Halves& halves, const TermSpec& spec) {
   if (halves.helper_count == 0) return halves.wave->make_wave_term(spec);
   std::vector<std::unique_ptr<EwaldTerm>> terms;
   terms.push_back(halves.wave->make_wave_term(spec));
@@ -18,11 +29,19 @@ std::unique_ptr<EwaldTerm> wave_term_on(const Halves& halves, const TermSpec& sp
   return make_shared_wave_term(std::move(terms));
 }
 
+std::unique_ptr<EwaldTerm> wave_term_on(const Halves& halves, const TermSpec& spec) {
+  if (!spec.has_mesh()) return std::make_unique<NoTerm>();
+  if (!spec.has_large_spheres()) return mesh_term_on(halves, spec);
+  return make_surface_term(spec, *halves.wave,
+                           [&](const TermSpec& points) { return mesh_term_on(halves, points); });
+}
+
 }  // namespace
 
 EwaldOperator::EwaldOperator(Halves halves, const TermSpec& spec)
     : device_(*halves.wave),
       split_(halves.split()),
+      has_mesh_(spec.has_mesh()),
       wave_(wave_term_on(halves, spec)),
       near_(halves.near->make_near_term(spec, device_)),
       columns_at_once_(spec.columns_at_once),
@@ -45,7 +64,8 @@ void EwaldOperator::apply(const Request& request) {
 
 void EwaldOperator::apply_at_once(const Request& request) {
   Request near_request = request;
-  near_request.result = as_block(near_result_, request.result.particles, request.result.columns);
+  if (has_mesh_)
+    near_request.result = as_block(near_result_, request.result.particles, request.result.columns);
   ConstBlock positions = std::exchange(new_positions_, {});
   if (std::exchange(has_searched_, false)) positions = {};
 
@@ -60,7 +80,7 @@ void EwaldOperator::apply_at_once(const Request& request) {
 
   near_->wait();
   wave_->wait();
-  device_.add(request.result, near_request.result);
+  if (has_mesh_) device_.add(request.result, near_request.result);
 }
 
 OperatorTimes EwaldOperator::timed_apply(const Request& request) {

@@ -28,7 +28,7 @@ struct OperatorTimes {
   double wall_ms = 0;
 };
 
-/// The mobility under one plan: starts both halves, waits for both, and adds them.
+/// A sum under one plan: starts both halves, waits for both, and adds them.
 class EwaldOperator {
  public:
   EwaldOperator(Halves halves, const TermSpec& spec);
@@ -53,6 +53,7 @@ class EwaldOperator {
 
   Device& device_;
   bool split_;
+  bool has_mesh_;
   bool in_turn_ = false;
   std::unique_ptr<EwaldTerm> wave_;
   std::unique_ptr<EwaldTerm> near_;

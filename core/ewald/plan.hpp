@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -14,7 +15,8 @@ constexpr int bytes_of(Precision precision) { return precision == Precision::kSi
 /// Whether B-spline weights are kept between uses or computed again each time.
 enum class Interpolation { kStored, kOnTheFly };
 
-/// How one Ewald sum is split and discretised.
+/// How one Ewald sum is split and discretised. Without a mesh the near half is the whole sum, and
+/// the shape and order are 0; in open space its cutoff is also infinite.
 struct EwaldPlan {
   double cutoff = 0;  ///< r_c, in the user's length unit
   double shape = 0;   ///< c of the Kaiser-Bessel window
@@ -25,6 +27,8 @@ struct EwaldPlan {
   int columns_at_once = 16;  ///< of a block; fewer need less memory
   double skin = 0;  ///< by which the list of pairs outreaches the cutoff, so that it can be reused
 
+  [[nodiscard]] bool has_mesh() const { return order > 0; }
+  [[nodiscard]] bool is_direct() const { return std::isinf(cutoff); }
   bool operator==(const EwaldPlan&) const = default;
 };
 

@@ -12,8 +12,12 @@ namespace perrin {
 struct RowLayout {
   Precision precision;
   int width;
-  const int* row_of;  ///< by id
+  const int* row_of;               ///< by id
+  const double* factor = nullptr;  ///< by id, for what goes in and what comes out; null for 1
 
+  [[nodiscard]] PERRIN_PORTABLE double factor_of(int id) const {
+    return factor != nullptr ? factor[id] : 1;
+  }
   [[nodiscard]] PERRIN_PORTABLE std::size_t row_size() const { return std::size_t{3} * width; }
 
   template <class Real>

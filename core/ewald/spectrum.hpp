@@ -13,21 +13,26 @@ template <class Real>
 struct Spectrum {
   Vec3i mesh;
   Basis<Real> wave_basis;  ///< 2 pi times the reciprocal lattice
-  RpyWindow<Real> window;
+  Green<Real> green;
   Real inverse_volume;
   std::uint32_t first_id;   ///< random ids below this belong to the particles
   const Real* corrections;  ///< from `spline_corrections`, on the device that uses them
 
   static Spectrum of(const TermSpec& spec, const Real* corrections) {
+    const auto& sizes = spec.interaction.sizes;
     return {spec.mesh,
             spec.box.reciprocal().scaled(2 * std::numbers::pi).as<Real>(),
-            RpyWindow<Real>::of(spec.cutoff, spec.shape),
+            spec.interaction.green(spec.cutoff, spec.shape).as<Real>(),
             Real(1 / spec.box.volume()),
-            static_cast<std::uint32_t>(spec.particles),
+            static_cast<std::uint32_t>(sizes ? sizes->radii()->size() : spec.particles),
             corrections};
   }
 
   [[nodiscard]] PERRIN_PORTABLE int stored_z() const { return mesh.z / 2 + 1; }
+  /// A mixture draws twice for each mode, with ids this far apart.
+  [[nodiscard]] PERRIN_PORTABLE std::uint32_t modes() const {
+    return static_cast<std::uint32_t>(mesh.x * mesh.y) * stored_z();
+  }
 
   [[nodiscard]] PERRIN_PORTABLE Vec3<Real> wave_vector(Vec3i at) const {
     const Vec3i n{2 * at.x > mesh.x ? at.x - mesh.x : at.x,
@@ -38,9 +43,9 @@ struct Spectrum {
   /// The multiplier for FFTs that are unnormalised both ways.
   [[nodiscard]] PERRIN_PORTABLE Real multiplier(Vec3i at) const {
     const Vec3<Real> k = wave_vector(at);
-    if (at == Vec3i{0, 0, 0}) return 0;
-    return window.green(dot(k, k)) * inverse_volume * corrections[at.x] *
-           corrections[mesh.x + at.y] * corrections[mesh.x + mesh.y + at.z];
+    if (at == Vec3i{0, 0, 0}) return green.at_zero * inverse_volume;
+    return green(dot(k, k)) * inverse_volume * corrections[at.x] * corrections[mesh.x + at.y] *
+           corrections[mesh.x + mesh.y + at.z];
   }
 
   /// The plane z = 0 stores both k and -k. The second of the two mirrors the first one's noise.
@@ -53,6 +58,24 @@ struct Spectrum {
     return first_id + static_cast<std::uint32_t>(at.x * mesh.y + at.y) * stored_z() + at.z;
   }
 };
+
+/// By point of a mixture, the b with which its second mesh holds b f. Empty for other forms.
+template <class Real>
+std::vector<Real> faxen_factors(const TermSpec& spec) {
+  if (!spec.radii) return {};
+  std::vector<Real> factors;
+  factors.reserve(spec.radii->size());
+  for (const double a : *spec.radii) factors.push_back(Real(faxen_factor(a)));
+  return factors;
+}
+
+/// Turns slopes along the mesh's axes, for each cell, into minus the gradient.
+template <class Real>
+Basis<Real> field_basis(const TermSpec& spec) {
+  const auto& [a, b, c] = spec.box.reciprocal();
+  return Basis<double>{-1.0 * spec.mesh.x * a, -1.0 * spec.mesh.y * b, -1.0 * spec.mesh.z * c}
+      .as<Real>();
+}
 
 /// For each axis in turn, the factor that best undoes the B-splines' smoothing of each mode:
 /// d(v) = S(v)^2p / (Sum_j S(v + j)^2p)^2 with S(v) = sinc(pi v), and zero at the Nyquist mode.

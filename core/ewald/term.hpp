@@ -2,17 +2,19 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "core/device/block.hpp"
 #include "core/device/pair_list.hpp"
 #include "core/device/stage_clock.hpp"
 #include "core/ewald/plan.hpp"
+#include "core/kernels/interaction.hpp"
 #include "core/math/box.hpp"
 #include "core/math/random.hpp"
 
 namespace perrin {
 
-/// A plan applied to a system, with lengths in radii.
+/// A plan applied to a system, with lengths in the engine's unit: for equal spheres, their radius.
 struct TermSpec {
   Box box;
   Basis<double> to_fraction;  ///< projects a position, in the user's unit, onto the box
@@ -26,9 +28,13 @@ struct TermSpec {
   int columns_at_once;
   double noise_tolerance;  ///< on the covariance that Lanczos gives
   double skin;
+  double unit;  ///< in the user's
+  Interaction interaction;
+  /// A mixture's, by particle. In a wave term those are points, of which a large sphere has many.
+  std::shared_ptr<const std::vector<double>> radii;
 
   static TermSpec of(const Box& box, double radius, int particles, const EwaldPlan& plan,
-                     double noise_tolerance) {
+                     double noise_tolerance, const Interaction& interaction = {}) {
     return {box.scaled(1 / radius),
             box.reciprocal(),
             particles,
@@ -40,12 +46,21 @@ struct TermSpec {
             plan.precision,
             plan.columns_at_once,
             noise_tolerance,
-            plan.skin / radius};
+            plan.skin / radius,
+            radius,
+            interaction,
+            interaction.sizes ? interaction.sizes->radii() : nullptr};
+  }
+
+  [[nodiscard]] bool has_mesh() const { return order > 0; }
+  [[nodiscard]] bool has_large_spheres() const {
+    return has_mesh() && interaction.sizes && interaction.sizes->census(cutoff, shape).large > 0;
   }
 };
 
 /// result = force_scale M forces + noise_scale sqrt(M) z, column by column. M is in units of the
-/// single-sphere mobility. One of the two parts may be absent.
+/// single-sphere mobility. One of the two parts may be absent. A scalar kernel has no noise, and
+/// its blocks are laid out by ScalarColumns.
 struct Request {
   ConstBlock forces;
   double force_scale = 1;

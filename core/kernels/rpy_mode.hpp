@@ -25,9 +25,10 @@ PERRIN_PORTABLE Mode<Real> driven_flow(Vec3<Real> n, Real green, Mode<Real> f) {
 template <class Real>
 PERRIN_PORTABLE void add_random_flow(Vec3<Real> n, Real mirror, Real amplitude, Quartet<Real> z,
                                      Mode<Real>& flow) {
-  // An orthonormal frame without branches or singular points (Duff et al. 2017).
+  // An orthonormal frame without branches or singular points (Duff et al. 2017). It turns over just
+  // off n.z = 0, where a tilted box has modes whose sign rounding would decide.
   n = mirror * n;
-  const Real sign = n.z >= 0 ? Real(1) : Real(-1);
+  const Real sign = n.z >= Real(-0.0123) ? Real(1) : Real(-1);
   const Real a = -1 / (sign + n.z);
   const Real b = n.x * n.y * a;
   const Vec3<Real> e1{1 + sign * n.x * n.x * a, sign * b, -sign * n.x};

@@ -3,44 +3,30 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/math/portable.hpp"
+#include "core/kernels/window.hpp"
 
-// The kernels work in units of the radius a and of the single-sphere mobility 1 / (6 pi eta a).
+// Spheres work in units of a radius a and of the single-sphere mobility 1 / (6 pi eta a). Their
+// wave half is 6 pi w(k) (I - kk/k^2) / k^2, where w matches sinc(k a_i) sinc(k a_j) to second
+// order.
 namespace perrin {
 
-/// The wave half's share of the RPY tensor: 6 pi w(k) (I - kk/k^2) / k^2, with
-///
-///     w(k) = chi(k) (1 + b k^2),    chi(k) = (c / sinh c) sinh(z) / z,    z^2 = c^2 - k^2 r_c^2
-///
-/// and zero for k r_c >= c. The Kaiser-Bessel window chi is nearly compact in both spaces, and b
-/// makes w match sinc^2(k) to second order, which confines the remainder to r < r_c.
-template <class Real>
-struct RpyWindow {
-  Real cutoff_squared;
-  Real shape_squared;
-  Real edge;       ///< c / sinh c
-  Real curvature;  ///< b
+inline constexpr double kSixPi = 6 * std::numbers::pi;
 
-  static RpyWindow of(double cutoff, double shape) {
-    const double m = cutoff * cutoff * (1 / std::tanh(shape) - 1 / shape) / (2 * shape);
-    return {Real(cutoff * cutoff), Real(shape * shape), Real(shape / std::sinh(shape)),
-            Real(m - 1.0 / 3)};
-  }
+/// For w = chi (1 + first k^2 + second k^4).
+inline Green<double> stokes_green(const Window<double>& window, double first, double second = 0) {
+  const double band = window.band_squared();
+  return {window, {{kSixPi, kSixPi * first * band, kSixPi * second * band * band}}, 0, 0};
+}
 
-  [[nodiscard]] PERRIN_PORTABLE Real band_squared() const { return shape_squared / cutoff_squared; }
+/// Equal spheres have w = chi (1 + (m - 1/3) k^2).
+inline Green<double> rpy_green(double cutoff, double shape) {
+  const auto window = Window<double>::of(cutoff, shape);
+  return stokes_green(window, window.moment - 1.0 / 3);
+}
 
-  [[nodiscard]] PERRIN_PORTABLE Real weight(Real k_squared) const {
-    const Real z_squared = shape_squared - k_squared * cutoff_squared;
-    if (z_squared <= 0) return 0;
-    const Real z = std::sqrt(z_squared);
-    return edge * std::sinh(z) / z * (1 + curvature * k_squared);
-  }
-
-  /// The scalar in front of the projector.
-  [[nodiscard]] PERRIN_PORTABLE Real green(Real k_squared) const {
-    return Real(6 * std::numbers::pi) * weight(k_squared) / k_squared;
-  }
-};
+/// Unequal ones have w = chi ((1 + b_i k^2) (1 + b_j k^2) + m k^2), with this b. It is a sum of two
+/// squares, and so has a root.
+PERRIN_PORTABLE double faxen_factor(double radius) { return -radius * radius / 6; }
 
 /// The shortest cutoff at which w is nowhere negative, so that the wave half has a square root.
 inline double shortest_usable_cutoff(double shape) {
@@ -48,7 +34,8 @@ inline double shortest_usable_cutoff(double shape) {
   return std::fmax(2.5, shape / std::sqrt(3 * (1 + half_moment)) * (1 + 1e-6));
 }
 
-/// From this cutoff on w <= sinc^2, so the near half is positive in any configuration.
+/// From this cutoff on w <= sinc^2, so the near half of equal spheres is positive in any
+/// configuration.
 inline double shortest_proven_cutoff(double shape) {
   return std::fmax(shortest_usable_cutoff(shape), shape / std::numbers::pi + 0.3);
 }

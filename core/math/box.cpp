@@ -45,6 +45,7 @@ Vec3d Box::widths() const {
 }
 
 Box Box::reduced() const {
+  if (is_open()) return *this;
   Basis<double> basis = vectors_;
   for (bool changed = true; changed;) {
     changed = false;

@@ -11,13 +11,17 @@ PERRIN_PORTABLE Vec3d nearest_image(const Basis<double>& lattice, const Basis<do
   return d - lattice.combine({std::rint(s.x), std::rint(s.y), std::rint(s.z)});
 }
 
-/// A periodic cell, given by any three independent lattice vectors.
+/// A periodic cell, given by any three independent lattice vectors, or open space.
 class Box {
  public:
   /// Throws InputError if the vectors are not finite or enclose no volume.
   explicit Box(const Basis<double>& vectors);
   static Box with_edges(Vec3d edges);
   static Box cube(double edge) { return with_edges({edge, edge, edge}); }
+  /// Its vectors are zero and its volume infinite, so a point is its own nearest image.
+  static Box open() { return {}; }
+
+  [[nodiscard]] bool is_open() const { return std::isinf(volume_); }
 
   [[nodiscard]] const Basis<double>& vectors() const { return vectors_; }
   /// Rows g_i with g_i . a_j = delta_ij; a wave vector is 2 pi times a whole combination of them.
@@ -35,12 +39,16 @@ class Box {
 
   /// The same lattice, spanned by its shortest vectors.
   [[nodiscard]] Box reduced() const;
-  [[nodiscard]] Box scaled(double factor) const { return Box(vectors_.scaled(factor)); }
+  [[nodiscard]] Box scaled(double factor) const {
+    return is_open() ? *this : Box(vectors_.scaled(factor));
+  }
 
  private:
-  Basis<double> vectors_;
+  Box() = default;
+
+  Basis<double> vectors_{};
   Basis<double> reciprocal_{};
-  double volume_;
+  double volume_ = HUGE_VAL;
 };
 
 }  // namespace perrin

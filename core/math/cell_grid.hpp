@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/math/box.hpp"
+#include "core/math/site.hpp"
 
 namespace perrin {
 
@@ -57,6 +58,36 @@ struct CellGrid {
     if (cell >= 0 && cell < cells) return {cell, 0};
     const int image = cell < 0 ? -1 - (-1 - cell) / cells : cell / cells;
     return {cell - image * cells, image};
+  }
+};
+
+/// Sites that are sorted into a grid, for searches that reach far beyond one cell.
+template <class Real>
+struct SortedCells {
+  CellGrid grid;
+  Basis<double> lattice;
+  Vec3d widths;
+  const Site<Real>* sites;
+  const int* starts;
+
+  /// Calls visit(j, way to it) for each image of a site within `range` of the fraction `centre`.
+  /// `lanes` callers share the work.
+  template <class Visit>
+  PERRIN_PORTABLE void for_each_within(Vec3d centre, double range, int lane, int lanes,
+                                       Visit visit) const {
+    Vec3i first{};
+    Vec3i last{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const double reach = range / widths[axis];
+      first[axis] = static_cast<int>(std::floor((centre[axis] - reach) * grid.cells[axis]));
+      last[axis] = static_cast<int>(std::floor((centre[axis] + reach) * grid.cells[axis]));
+    }
+    grid.for_each_run(first, last, starts, [&](int begin, int end, Vec3i image) {
+      for (int j = begin + lane; j < end; j += lanes) {
+        const Vec3d d = lattice.combine(sites[j].fraction() - centre + image.as<double>());
+        if (dot(d, d) < range * range) visit(j, d);
+      }
+    });
   }
 };
 

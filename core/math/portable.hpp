@@ -12,5 +12,5 @@
 #elif defined(__CUDACC__)
 #define PERRIN_UNROLL
 #else
-#define PERRIN_UNROLL _Pragma("GCC unroll 24")
+#define PERRIN_UNROLL _Pragma("GCC unroll 32")
 #endif

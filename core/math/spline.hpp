@@ -52,6 +52,15 @@ PERRIN_PORTABLE void spline_weights(Real t, Real* weights) {
   }
 }
 
+/// The derivatives of those weights.
+template <class Real, int P>
+PERRIN_PORTABLE void spline_slopes(Real t, Real* slopes) {
+  Real lower[P - 1];
+  spline_weights<Real, P - 1>(t, lower);
+  PERRIN_UNROLL
+  for (int k = 0; k < P; ++k) slopes[k] = (k > 0 ? lower[k - 1] : 0) - (k < P - 1 ? lower[k] : 0);
+}
+
 /// Calls `body` with the order as a compile-time constant.
 template <class Body>
 decltype(auto) with_order(int order, Body body) {

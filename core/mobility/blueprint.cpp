@@ -19,10 +19,12 @@ double free_bytes(Memory& memory) {
 
 /// The whole mobility's largest eigenvalue grows as the square of the box.
 int expected_block_lanczos_steps(const Job& job) {
+  const double digits = -std::log10(job.hydrodynamics.tolerance);
+  if (job.suspension.box.is_open()) return static_cast<int>(4 + digits * std::cbrt(job.particles));
   const Box box = job.suspension.box.scaled(1 / job.suspension.radius);
   const double largest =
       2 + 0.16 * job.particles / box.volume() * dot(box.lengths(), box.lengths());
-  return static_cast<int>(4 - std::log10(job.hydrodynamics.tolerance) * std::sqrt(largest));
+  return static_cast<int>(4 + digits * std::sqrt(largest));
 }
 
 double least_ms(const Planner& planner) {
@@ -38,7 +40,15 @@ std::string in_mebibytes(double bytes) {
   return fmt::format("{:.0f} MiB", std::ceil(bytes / kMebibyte));
 }
 
-[[noreturn]] void refuse(const Job& job, double room, double missing) {
+[[noreturn]] void refuse(const Job& job, const Crowding& crowding, double room, double missing) {
+  constexpr double kLonelyCluster = 1000;  // its density over the box's
+  const double mean =
+      job.particles * std::pow(job.suspension.radius, 3) / job.suspension.box.volume();
+  if (crowding.within(10) > kLonelyCluster * mean && !job.compute.memory_bytes) {
+    throw SettingError("box",
+                       "the particles fill so little of it that neither a mesh nor a list of their "
+                       "pairs fits in memory; use box: open, or a smaller box");
+  }
   const bool capped =
       job.compute.memory_bytes && room >= static_cast<double>(*job.compute.memory_bytes);
   if (std::isinf(missing)) {
@@ -86,7 +96,7 @@ Blueprint::Blueprint(const Machine& on_machine, Placement in_placement, const Jo
     make_planners(crowding);
     const double missing = share_memory(room);
     if (missing <= 0) return;
-    if (lanczos_width == 1) refuse(job, room, missing);
+    if (lanczos_width == 1) refuse(job, crowding, room, missing);
   }
 }
 
@@ -97,7 +107,7 @@ void Blueprint::make_planners(const Crowding& crowding) {
     needed.helper_count = std::min(halves.helper_count, duty.columns() - 1);
     return Planner(needed,
                    {job.suspension.box, job.suspension.radius, job.particles, crowding,
-                    job.hydrodynamics.tolerance, duty, job.motion},
+                    job.hydrodynamics.tolerance, duty, job.motion, job.suspension.interaction},
                    pins, compute.precision, *machine.rates);
   };
   const bool by_lanczos = job.hydrodynamics.sampler == Sampler::kLanczos;

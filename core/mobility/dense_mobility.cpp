@@ -28,7 +28,11 @@ Eigen::Map<Eigen::VectorXd> as_vector(std::span<Vec3d> values) {
   return {reinterpret_cast<double*>(values.data()), 3 * std::ssize(values)};
 }
 
-std::ptrdiff_t rows_for(std::size_t particles) {
+std::ptrdiff_t rows_for(const Suspension& suspension, std::size_t particles) {
+  if (suspension.box.is_open() || suspension.interaction.sizes) {
+    throw SettingError("hydrodynamics.sampler",
+                       "cholesky is for equal spheres in a periodic box; use split");
+  }
   if (particles <= kMostDenseParticles) return 3 * static_cast<std::ptrdiff_t>(particles);
   throw SettingError("hydrodynamics.sampler",
                      fmt::format("cholesky takes up to {} particles, since its time grows with the "
@@ -38,11 +42,12 @@ std::ptrdiff_t rows_for(std::size_t particles) {
 
 }  // namespace
 
-DenseMobility::DenseMobility(Memory& host, const Box& box, double radius,
+DenseMobility::DenseMobility(Memory& host, const Suspension& suspension,
                              std::span<const Vec3d> positions, double tolerance)
-    : rows_(rows_for(positions.size())),
+    : rows_(rows_for(suspension, positions.size())),
       tolerance_(tolerance),
-      sum_(box, radius, kShareForSum * tolerance / static_cast<double>(positions.size() + 2)),
+      sum_(suspension.box, suspension.radius,
+           kShareForSum * tolerance / static_cast<double>(positions.size() + 2)),
       matrix_(host, rows_ * rows_),
       factor_(host, rows_ * rows_) {
   Matrix(matrix_.data(), rows_, rows_).setZero();
@@ -53,12 +58,16 @@ DenseMobility::DenseMobility(Memory& host, const Box& box, double radius,
   for (std::size_t i = 0; i < forces.size(); ++i) forces[i] = source.draw<double>(i).first_three();
   std::vector<int> all(positions.size());
   std::iota(all.begin(), all.end(), 0);
-  std::vector<Vec3d> miss = exact_velocities(box, radius, positions, forces, all);
+  std::vector<Vec3d> miss =
+      exact_velocities(suspension.box, suspension.radius, positions, forces, all);
   add_product(forces, -1, miss);
   error_ = as_vector(std::span(miss)).norm() / as_vector(std::span(forces)).norm();
 }
 
 void DenseMobility::set_positions(std::span<const Vec3d> positions) {
+  if (3 * std::ssize(positions) != rows_) {
+    throw std::invalid_argument("there must be one position for each particle");
+  }
   sum_.fill(positions, matrix_.data());
   has_factor_ = false;
 }

@@ -5,6 +5,7 @@
 
 #include "core/device/memory.hpp"
 #include "core/ewald/exact_matrix.hpp"
+#include "core/mobility/suspension.hpp"
 
 namespace perrin {
 
@@ -15,8 +16,9 @@ inline constexpr std::size_t kMostDenseParticles = 1000;
 /// factor for noise. It shares nothing with the mesh or with Lanczos, and so can check them.
 class DenseMobility {
  public:
-  /// Measures its error at these positions. Throws SettingError if there are too many.
-  DenseMobility(Memory& host, const Box& box, double radius, std::span<const Vec3d> positions,
+  /// Measures its error at these positions. Throws SettingError for too many, for unequal
+  /// radii and for open space.
+  DenseMobility(Memory& host, const Suspension& suspension, std::span<const Vec3d> positions,
                 double tolerance);
 
   void set_positions(std::span<const Vec3d> positions);

@@ -43,8 +43,11 @@ void Engine::start_phases(double spent_ms) {
   Stopwatch watch;
   if (blueprint_.product) {
     const bool whole_step = blueprint_.product->workload().duty.noise_columns > 0;
-    product_.emplace(whole_step ? "step" : "product", *blueprint_.product, probe_, budget_ms,
-                     notify_);
+    const bool scalar = blueprint_.job.suspension.interaction.is_scalar();
+    product_.emplace(scalar       ? "electrostatics"
+                     : whole_step ? "step"
+                                  : "product",
+                     *blueprint_.product, probe_, budget_ms, notify_);
   }
   if (blueprint_.block) block_.emplace("block", *blueprint_.block, probe_, budget_ms, notify_);
   const HydrodynamicSettings& settings = blueprint_.job.hydrodynamics;
@@ -131,10 +134,10 @@ void Engine::restore_positivity(const NotPositive& failure) {
     notify_(fmt::format("{}; widening the cutoff until that cannot happen", failure.what()));
     return;
   }
-  notify_(
-      fmt::format("{} with what is pinned; the noise now comes from block Lanczos on the whole "
-                  "mobility, which is slower",
-                  failure.what()));
+  notify_(fmt::format(
+      "{} with every plan that is allowed; the noise now comes from block Lanczos on the whole "
+      "mobility, which is slower",
+      failure.what()));
   double spent_ms = 0;
   for_each_phase(*this, [&](const Phase& phase) { spent_ms += phase.tuning_ms(); });
   product_.reset();

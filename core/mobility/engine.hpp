@@ -10,8 +10,8 @@
 
 namespace perrin {
 
-/// The mobility on a device, in units of a single sphere's. It tunes itself as it is used, and
-/// guards its accuracy as the structure changes.
+/// A sum on a device, in the engine's units: for the mobility, a single sphere's. It tunes itself
+/// as it is used, and guards its accuracy as the structure changes.
 class Engine {
  public:
   /// Throws SettingError if the tolerance cannot be met. `spent_ms` has gone into choosing so far.

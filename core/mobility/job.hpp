@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/balance/crowding.hpp"
+#include "core/ewald/scalar_columns.hpp"
 #include "core/mobility/error_probe.hpp"
 #include "core/mobility/suspension.hpp"
 #include "core/settings.hpp"
@@ -23,6 +24,14 @@ struct Job {
   double windows = 1;        ///< how many are expected; a short job tunes less
   double callers_bytes = 0;  ///< that the caller will keep on the device, inside the memory cap
   double motion = 0;         ///< in radii, by diffusion along an axis in a window; 0 if unknown
+
+  /// The vectors in a column of a request.
+  [[nodiscard]] int source_length() const {
+    return perrin::source_length(suspension.interaction, particles);
+  }
+  [[nodiscard]] int result_length() const {
+    return perrin::result_length(suspension.interaction, particles);
+  }
 };
 
 inline Crowding crowding_of(const Job& job, std::span<const Vec3d> positions) {
@@ -31,8 +40,7 @@ inline Crowding crowding_of(const Job& job, std::span<const Vec3d> positions) {
 
 inline std::shared_ptr<const ErrorProbe> probe_of(const Job& job, std::vector<Vec3d> positions,
                                                   std::span<const Vec3d> own_forces) {
-  return std::make_shared<const ErrorProbe>(job.suspension.box, job.suspension.radius,
-                                            std::move(positions), own_forces,
+  return std::make_shared<const ErrorProbe>(job.suspension, std::move(positions), own_forces,
                                             job.hydrodynamics.tolerance);
 }
 

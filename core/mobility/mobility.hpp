@@ -21,7 +21,7 @@ struct MobilityUse {
   std::span<const Vec3d> typical_forces;  ///< one column, for which the tolerance must hold too
 };
 
-/// The periodic RPY mobility M of one configuration, on host arrays. K columns of N vectors are
+/// The RPY mobility M of one configuration, on host arrays. K columns of N vectors are
 /// stored as [K][N].
 class Mobility {
  public:

@@ -75,8 +75,10 @@ void Phase::follow_or_carry_on(bool with_new_menu) {
     stop_tuning();
     install(before);
     if (error_ > planner_.workload().tolerance) {
-      notify_(fmt::format("warning: the run goes on with a mobility error of {:.2e}. {}: {}",
-                          error_, refusal.key(), refusal.what()));
+      notify_(fmt::format(
+          "warning: the run goes on with {} error of {:.2e}. {}: {}",
+          planner_.workload().interaction.is_scalar() ? "an electrostatic" : "a mobility", error_,
+          refusal.key(), refusal.what()));
     }
   }
   balancer_->charge(watch.lap());
@@ -163,7 +165,7 @@ void Phase::observe(const PhaseTimes& times) {
   const EwaldPlan& chosen = menu_.plans[balancer_->current()];
   const PhaseTimes best = balancer_->typical().value();
   announce("settled on", chosen, best);
-  if (planner_.halves().split()) explain_any_gap(best);
+  if (planner_.halves().split() && chosen.has_mesh()) explain_any_gap(best);
 }
 
 void Phase::explain_any_gap(const PhaseTimes& best) const {
@@ -197,6 +199,7 @@ void Phase::announce(const std::string& what, const EwaldPlan& plan,
 }
 
 bool Phase::is_unlike(const Crowding& crowding) const {
+  if (planner_.workload().box.is_open()) return false;
   const double cutoff = plan_.cutoff / planner_.workload().radius;
   const double change = crowding.within(cutoff) / planner_.workload().crowding.within(cutoff);
   return !stuck_ && std::max(change, 1 / change) > kClearlyMoreCrowded;
@@ -208,8 +211,8 @@ void Phase::inspect(std::shared_ptr<const ErrorProbe> probe, const Crowding& cro
   const double before =
       std::exchange(error_, probe_->error_of(*operator_, *planner_.halves().wave));
   if (error_ > tolerance && before <= tolerance) {
-    notify_(fmt::format("{}: the mobility error has grown to {:.2e} as the structure changed",
-                        name_, error_));
+    notify_(
+        fmt::format("{}: the error has grown to {:.2e} as the structure changed", name_, error_));
   }
   if (stuck_) return;
   if (is_unlike(crowding)) {

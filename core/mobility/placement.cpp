@@ -83,8 +83,9 @@ Rehearsal::Rehearsal(Engine& engine, const Job& job, std::span<const Vec3d> posi
       result_(engine.device().memory()) {}
 
 double Rehearsal::run(std::uint64_t windows) {
-  const ConstBlock forces{job_.force_columns > 0 ? forces_.data() : nullptr, job_.particles, 1};
-  const Block result = as_block(result_, job_.particles, std::max(1, job_.noise_columns));
+  const ConstBlock forces{job_.force_columns > 0 ? forces_.data() : nullptr, job_.source_length(),
+                          1};
+  const Block result = as_block(result_, job_.result_length(), std::max(1, job_.noise_columns));
   std::optional<NormalSource> noise;
   if (job_.noise_columns > 0) noise = NormalSource{0, RandomStream::kTuning};
 

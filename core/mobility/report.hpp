@@ -45,6 +45,16 @@ struct EngineReport {
   double tuning_ms = 0;                  ///< lost to choosing and trying plans, calibration apart
   std::optional<PlanReport> product;
   std::optional<PlanReport> block;
+  std::optional<PlanReport> electrostatics;
+  std::optional<double> electrostatic_error;
+
+  /// Takes in the report of the engine that summed the charges.
+  void add_electrostatics(const EngineReport& other) {
+    electrostatics = other.product;
+    electrostatic_error = other.mobility_error;
+    tuning_ms += other.tuning_ms;
+    if (!mobility_error || other.precision == Precision::kDouble) precision = other.precision;
+  }
 };
 
 /// Fills in the peaks of the devices that the placement uses.

@@ -117,7 +117,7 @@ std::vector<ScanPoint> scan_phase(const std::optional<Planner>& planner, const E
   std::vector<ScanPoint> points;
   if (!planner) return points;
   Scanner scanner(*planner, probe);
-  for (const int order : {4, 6, 8}) scanner.scan_order(order, points);
+  for (const int order : {0, 4, 6, 8}) scanner.scan_order(order, points);
   std::ranges::stable_sort(points, {}, [](const ScanPoint& point) {
     return std::pair(point.plan.order, point.plan.cutoff);
   });

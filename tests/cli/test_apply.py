@@ -99,6 +99,60 @@ def test_without_hydrodynamics_the_mobility_is_stokes(apply):
     np.testing.assert_allclose(result["velocities"], SUSPENSION["forces"] / 2, rtol=1e-6)
 
 
+def test_without_a_box_unequal_spheres_are_in_open_space(apply):
+    result = apply(
+        box=None, positions=[[0, 0, 0], [5, 0, 0]], radii=[2, 1], forces=[[1, 1, 0], [0, 0, 0]]
+    )
+    along, across = 1.5 / 5 - 5 / (2 * 5**3), 0.75 / 5 + 5 / (4 * 5**3)
+    np.testing.assert_allclose(result["velocities"], [[0.5, 0.5, 0], [along, across, 0]], atol=1e-6)
+
+
+def test_each_sphere_of_a_mixture_has_hasimotos_mobility(apply):
+    radii = np.array([0.3, 3, 1, 1, 0.5, 2])
+    result = apply(
+        "hydrodynamics.tolerance=1e-6", box=9 * np.eye(3), radii=radii, forces=UNIT_FORCES
+    )
+    own = np.diag(result["velocities"].reshape(3 * N, -1)).reshape(N, 3)
+    assert np.abs(own * radii[:, None] - hasimoto(9, radii)[:, None]).max() < 2e-6
+
+
+@pytest.mark.parametrize(
+    ("periodic", "length"), [(False, None), (False, 2), (True, 2), (True, 0.4)]
+)
+def test_charges_give_the_plain_sums_potentials_and_fields(apply, periodic, length):
+    charges = np.random.default_rng(5).normal(size=(2, N))
+    result = apply(
+        "electrostatics.tolerance=1e-7",
+        f"electrostatics.screening_length={length or 'null'}",
+        box=SUSPENSION["box"] if periodic else None,
+        charges=charges,
+        radii=None,
+        forces=None,
+    )
+    images = np.array(list(itertools.product(range(-5, 6) if periodic else [0], repeat=3)))
+    x = SUSPENSION["positions"]
+    d = x[:, None] - x + (images @ SUSPENSION["box"])[:, None, None]
+    r = np.linalg.norm(d, axis=-1)
+    r[r == 0] = 1e20
+    kappa = 1 / length if length else 0
+    each = np.exp(-kappa * r) / r
+    fields = np.einsum("mij,mijc,kj->kic", each * (kappa + 1 / r) / r, d, charges)
+    np.testing.assert_allclose(result["potentials"], charges @ each.sum(axis=0), rtol=0, atol=1e-7)
+    np.testing.assert_allclose(result["fields"], fields, rtol=0, atol=1e-7)
+    assert result["electrostatic_error"] <= 1e-7
+    assert "mobility_error" not in result
+
+
+def test_a_net_charge_gets_a_background_and_a_note(tmp_path, placement):
+    ion = {"positions": [[1, 2, 3]], "box": 4 * np.eye(3), "charges": [2], "radii": [1]}
+    write_hdf5(tmp_path / "in.h5", forces=[[1, 0, 0]], **ion)
+    settings = overrides(f"compute.placement={placement}", "hydrodynamics.tolerance=1e-6")
+    assert "add up to 2" in succeed("apply", "in.h5", "out.h5", *settings).stderr
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert file["potentials"][()] == pytest.approx([2 * -2.8372974794806 / 4], abs=1e-6)
+        assert file["fields"].shape == file["velocities"].shape == (1, 3)
+
+
 @pytest.mark.parametrize("kind", ["float32", "int16", ">f8"])
 def test_any_kind_of_number_is_read(apply, kind):
     whole = {name: np.round(values) for name, values in SUSPENSION.items()}
@@ -115,19 +169,18 @@ def test_any_kind_of_number_is_read(apply, kind):
         ({"positions": np.full((N, 3), b"x")}, ["/positions", "numbers"]),
         ({"positions": None, "positions/value": np.zeros((N, 3))}, ["/positions", "not a dataset"]),
         ({"positions": with_value(SUSPENSION["positions"], (4, 1), np.nan)}, ["/positions[4]"]),
-        ({"box": None}, ["/box", "not supported in this version"]),
         ({"box": [9, 9, 9]}, ["/box", "[3]", "[3,3]"]),
         ({"box": np.ones((3, 3))}, ["/box", "volume"]),
         ({"radii": None}, ["/radii", "missing"]),
         ({"radii": 1.0}, ["/radii", "not an array", "[6]"]),
         ({"radii": np.zeros(N)}, ["/radii[0]", "positive"]),
-        ({"radii": with_value(np.ones(N), 2, 1.5)}, ["/radii[2]", "not supported in this version"]),
         ({"forces": None}, ["/forces", "--noise"]),
         ({"forces": np.zeros((N + 1, 3))}, ["/forces", "[7,3]", "[K,6,3]"]),
         ({"forces": np.zeros((0, N, 3))}, ["/forces", "[0,6,3]"]),
         ({"forces": np.zeros((N, 3), complex)}, ["/forces", "numbers"]),
         ({"forces": with_value(UNIT_FORCES, (7, 2, 0), np.inf)}, ["/forces[7,2]", "finite"]),
-        ({"charges": np.ones(N)}, ["/charges", "not supported in this version"]),
+        ({"charges": np.ones((N, 1))}, ["/charges", "[6,1]", "[K,6]"]),
+        ({"charges": with_value(np.ones(N), 3, np.nan)}, ["/charges[3]", "finite"]),
     ],
 )
 def test_a_bad_dataset_is_refused_by_name(tmp_path, datasets, words):

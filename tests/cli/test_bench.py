@@ -32,6 +32,16 @@ def test_settings_change_the_case_and_windows_stay_whole(tmp_path, placement):
     assert result["plans"]["block"]["wall_ms"] > 0
 
 
+def test_a_mixture_with_charges_has_its_own_times(tmp_path, placement):
+    settings = overrides(
+        f"compute.placement={placement}", "forces.ions={kind: coulomb, bjerrum_length: 1}"
+    )
+    succeed("bench", "--particles", 100, "--mixture", *settings, "--json", "bench.json")
+    result = json.loads((tmp_path / "bench.json").read_text())
+    assert result["ms_per_coulomb_product"] > 0
+    assert 0 < result["electrostatic_error"] <= 1e-3
+
+
 def test_an_existing_json_file_is_left_alone(tmp_path):
     (tmp_path / "bench.json").write_text("precious")
     assert_refused(perrin("bench", "--json", "bench.json"), "bench.json", "exists")

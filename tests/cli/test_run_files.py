@@ -5,17 +5,8 @@ from scipy.spatial import KDTree
 
 from harness import ROOT, Run, first_number, rows, succeed
 
-PLAN_KEYS = {
-    "cutoff",
-    "shape",
-    "mesh",
-    "order",
-    "interpolation",
-    "columns_at_once",
-    "skin",
-    "trials",
-}
-PLAN_KEYS |= {"near_ms", "wave_ms", "wall_ms", "setup_ms"}
+PLAN_KEYS = {"cutoff", "shape", "mesh", "order", "interpolation", "columns_at_once", "skin"}
+PLAN_KEYS |= {"near_ms", "wave_ms", "wall_ms", "setup_ms", "trials"}
 
 
 def test_the_summary_describes_the_run(run, placement):

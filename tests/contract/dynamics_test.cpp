@@ -27,13 +27,12 @@ Contacts plain_repulsion(const System& system, double stiffness) {
   Contacts sum{Vectors(system.positions.size())};
   for (std::size_t i = 0; i < system.positions.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
-      const double reach =
-          system.types[system.type_of[i]].radius + system.types[system.type_of[j]].radius;
-      Vec3d s = system.box.fractional(system.positions[i] - system.positions[j]);
-      s -= {std::round(s.x), std::round(s.y), std::round(s.z)};
-      for (int image = 0; image < 27; ++image) {
-        const Vec3d d = system.box.cartesian(
-            s + Vec3i{image / 9 - 1, image / 3 % 3 - 1, image % 3 - 1}.as<double>());
+      const double reach = system.radius_of(i) + system.radius_of(j);
+      const Vec3d nearest = system.box.nearest_image(system.positions[i] - system.positions[j]);
+      for (int image = 0; image < (system.box.is_open() ? 1 : 27); ++image) {
+        const Vec3d d =
+            nearest + system.box.cartesian(
+                          Vec3i{image / 9 - 1, image / 3 % 3 - 1, image % 3 - 1}.as<double>());
         const double overlap = std::max(0.0, reach - norm(d));
         sum.forces[i] += stiffness * overlap / norm(d) * d;
         sum.forces[j] -= stiffness * overlap / norm(d) * d;
@@ -83,6 +82,60 @@ TEST_P(Dynamics, RepulsionMatchesAPlainSumOverPairs) {
       EXPECT_LT(norm(velocities[i] - u), 1e-9) << i;
     }
   }
+}
+
+TEST_P(Dynamics, MixturesAndOpenSpaceMoveByTheirMobilityUnderRepulsion) {
+  settings.fluid.kT = 0;
+  settings.hydrodynamics.tolerance = 1e-6;
+  settings.forces = {{"contact", Repulsion{30}, {}}};
+  for (const Shape shape : {Shape::kTilted, Shape::kOpen}) {
+    for (const auto& radii :
+         {std::vector<double>(300, 2), graded_radii(300, 0.4, 2), with_giants(600, 200, 5)}) {
+      System now = make_system(Structure::kOverlapping, shape, radii);
+      now.positions[200] = now.positions[0] + Vec3d{3, 1, 0};
+      Simulation simulation = simulate(now);
+      for (int step = 0; step < 3; ++step) {
+        const Contacts expected = plain_repulsion(now, 30);
+        EXPECT_NEAR(simulation.potential_energy() / expected.energy, 1, 1e-10);
+        simulation.advance(1);
+        const Vectors velocities =
+            difference(simulation.positions(), now.positions, 1 / settings.dt);
+        EXPECT_LE(mobility_error(now, expected.forces, velocities, 1e-9), 2e-6) << radii.back();
+        now.positions = simulation.positions();
+      }
+    }
+  }
+}
+
+TEST_P(Dynamics, CoulombForcesAreTheGradientOfTheEnergy) {
+  settings.fluid.kT = 0;
+  settings.hydrodynamics.model = HydrodynamicModel::kNone;
+  settings.electrostatics.tolerance = 1e-8;
+  settings.forces = {{"charges", CoulombForce{.permittivity = 0.05}, {}}};
+  for (const Shape shape : {Shape::kTilted, Shape::kOpen}) {
+    for (const std::optional<double> screening : {std::optional<double>(), {5.0}, {0.5}}) {
+      settings.electrostatics.screening_length = screening;
+      System system = make_system(Structure::kSuspension, shape, 100);
+      system.types = {{"anion", 1, -1}, {"cation", 1, 3}};
+      for (int i = 0; i < 100; i += 3) system.type_of[i] = 1;
+      Simulation simulation = simulate(system);
+      simulation.advance(1);
+      const Vectors forces = difference(simulation.positions(), system.positions, 1 / settings.dt);
+
+      // Along the forces themselves, the energy falls at the rate of their square.
+      const auto energy_at = [&](double shift) {
+        Vectors moved = system.positions;
+        for (int i = 0; i < 100; ++i) moved[i] += shift * forces[i];
+        simulation.set_positions(moved);
+        return simulation.potential_energy();
+      };
+      const double square = as_matrix(forces, 100).squaredNorm();
+      const double shift = 1e-3 / std::sqrt(square / 100);
+      EXPECT_NEAR((energy_at(-shift) - energy_at(shift)) / (2 * shift * square), 1, 1e-4)
+          << static_cast<int>(shape) << ' ' << screening.value_or(0);
+    }
+  }
+  EXPECT_TRUE(mentions(notes.text, {"add up to 36", "background"}));
 }
 
 TEST_P(Dynamics, AWindowFreezesTheMobilityAndKeepsTheForcesFresh) {

@@ -21,9 +21,10 @@ double distance(const Matrix& a, const Matrix& b) { return (a - b).norm() / std:
 class Noise : public OnEveryStand {
  protected:
   Mobility sampler_of(const System& system, double tolerance, Sampler sampler, int columns = 16) {
-    return {
-        machine, {system.box},     system.positions, {.tolerance = tolerance, .sampler = sampler},
-        compute, {0, columns, {}}, notes.notifier()};
+    return {machine,          suspension_of(system),
+            system.positions, {.tolerance = tolerance, .sampler = sampler},
+            compute,          {0, columns, {}},
+            notes.notifier()};
   }
 
   /// The noise for given normal numbers: four for each of `ids` particles and modes, by column.
@@ -37,10 +38,10 @@ class Noise : public OnEveryStand {
   }
 
   /// B B^T, where B is built from unit inputs.
-  Matrix covariance(Mobility& mobility, int particles, Sampler sampler) {
+  Matrix covariance(Mobility& mobility, int particles, Sampler sampler, int draws_by_mode = 1) {
     const Vec3i mesh = mobility.report().block->plan.mesh;
     const int modes = sampler == Sampler::kSplit ? mesh.x * mesh.y * (mesh.z / 2 + 1) : 0;
-    const int inputs = 4 * (particles + modes);
+    const int inputs = 4 * (particles + draws_by_mode * modes);
     Matrix sum = Matrix::Zero(Eigen::Index{3} * particles, Eigen::Index{3} * particles);
     for (int first = 0; first < inputs; first += 16) {
       const Matrix units =
@@ -72,13 +73,43 @@ TEST_P(Noise, TheSamplersMatrixSquaresToTheMobility) {
   }
 }
 
+TEST_P(Noise, ItDoesSoForMixturesAndInOpenSpace) {
+  for (const auto& [shape, radii, tolerance] :
+       {std::tuple{Shape::kTilted, graded_radii(20, 0.5, 1), 1e-3},
+        {Shape::kOblong, graded_radii(10, 0.1, 1), 1e-6},
+        {Shape::kCubic, with_giants(24, 24, 4), 1e-3},
+        {Shape::kOpen, std::vector<double>(40, 1), 1e-3},
+        {Shape::kOpen, graded_radii(40, 0.1, 1), 1e-6}}) {
+    const System system = make_system(Structure::kOverlapping, shape, radii);
+    const auto particles = static_cast<int>(radii.size());
+    // The tolerance is on each sphere's own scale.
+    Eigen::VectorXd scale(3 * particles);
+    for (int i = 0; i < scale.size(); ++i) scale[i] = std::sqrt(radii[i / 3]);
+    compute.block_pins.mesh =
+        shape == Shape::kOpen ? std::nullopt : std::optional(Vec3i{10, 12, 14});
+    for (const Sampler sampler : {Sampler::kSplit, Sampler::kLanczos}) {
+      Mobility mobility = sampler_of(system, tolerance, sampler);
+      const Matrix miss = covariance(mobility, particles, sampler, 2) - exact_mobility(system);
+      EXPECT_LE((scale.asDiagonal() * miss * scale.asDiagonal()).norm() / std::sqrt(miss.rows()),
+                tolerance)
+          << particles << " particles, sampler " << static_cast<int>(sampler) << notes.text;
+    }
+  }
+}
+
 TEST_P(Noise, WhitenedColumnsAreIndependentWithUnitCovariance) {
   constexpr int kParticles = 15;
   constexpr int kBlock = 16;
   constexpr int kSamples = 400 * kBlock;
-  const System system = make_system(Structure::kOverlapping, Shape::kTilted, kParticles);
-  const Eigen::LLT<Matrix> root(exact_mobility(system));
-  for (const Sampler sampler : {Sampler::kSplit, Sampler::kLanczos}) {
+  const std::vector<double> equal(kParticles, 1);
+  for (const auto& [sampler, shape, radii] :
+       {std::tuple{Sampler::kSplit, Shape::kTilted, equal},
+        {Sampler::kLanczos, Shape::kTilted, equal},
+        {Sampler::kSplit, Shape::kOblong, graded_radii(kParticles, 0.3, 3)},
+        {Sampler::kSplit, Shape::kTilted, with_giants(kParticles, kParticles, 10)},
+        {Sampler::kSplit, Shape::kOpen, graded_radii(kParticles, 0.3, 3)}}) {
+    const System system = make_system(Structure::kOverlapping, shape, radii);
+    const Eigen::LLT<Matrix> root(exact_mobility(system));
     const Matrix white = root.matrixL().solve(
         as_matrix(sampler_of(system, 1e-3, sampler).noise(kSamples, {.seed = 3}), kParticles));
     const auto size = white.rows();

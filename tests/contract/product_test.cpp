@@ -19,8 +19,8 @@ constexpr std::array kStructures{Structure::kDilute, Structure::kSuspension, Str
 class Product : public OnEveryStand {
  protected:
   Mobility mobility_of(const System& system, double tolerance, const MobilityUse& use = {}) {
-    return {machine, {system.box}, system.positions, {.tolerance = tolerance},
-            compute, use,          notes.notifier()};
+    return {machine, suspension_of(system), system.positions, {.tolerance = tolerance}, compute,
+            use,     notes.notifier()};
   }
 
   /// With forces that the engine has never seen; few particles get many columns of them.
@@ -85,8 +85,10 @@ TEST_P(Product, EveryOrderWorksInBothPrecisions) {
 }
 
 TEST_P(Product, ABlockGivesWhatItsColumnsGiveAlone) {
-  const System system = make_system(Structure::kSuspension, Shape::kOblong, 300);
-  for (const int columns : {2, 3, 9, 16, 21}) {
+  for (const auto& [columns, giant] :
+       {std::pair{2, 1}, {3, 1}, {9, 1}, {16, 1}, {21, 1}, {2, 2}, {21, 2}, {2, 6}, {9, 6}}) {
+    const System system = make_system(Structure::kOverlapping, Shape::kOblong,
+                                      with_giants(300, giant == 2 ? 2 : 150, giant));
     const Vectors forces = normal_vectors(std::size_t{300} * columns, 2);
     Mobility mobility = mobility_of(system, 1e-3, {columns, 0, {}});
     const Eigen::MatrixXd block = as_matrix(mobility.apply(forces), 300);
@@ -156,6 +158,53 @@ TEST_P(Product, RefusesSinglePrecisionForATightTolerance) {
   compute.precision = Precision::kSingle;
   const System system = make_system(Structure::kSuspension, Shape::kCubic, 10);
   EXPECT_TRUE(mentions(refusal([&] { mobility_of(system, 1e-7); }), {"single", "double"}));
+}
+
+TEST_P(Product, MeetsEveryToleranceInMixtures) {
+  int turn = 0;
+  for (const auto& radii : {graded_radii(400, 0.5, 1), graded_radii(400, 0.3, 3),
+                            with_giants(400, 2, 10), with_giants(9, 4, 5)}) {
+    for (const Structure structure : {Structure::kSuspension, Structure::kOverlapping}) {
+      const System system = make_system(structure, kShapes[++turn % 3], radii);
+      for (const double tolerance : kTolerances) {
+        SCOPED_TRACE(fmt::format("system {}, tolerance {}", turn, tolerance));
+        compute.product_pins.interpolation =
+            turn % 2 == 0 ? Interpolation::kStored : Interpolation::kOnTheFly;
+        expect_accurate(system, tolerance);
+      }
+    }
+  }
+}
+
+TEST_P(Product, AFewLargeSpheresLeaveTheCutoffShort) {
+  for (const Structure structure : {Structure::kSuspension, Structure::kOverlapping}) {
+    System system = make_system(structure, Shape::kTilted, with_giants(3000, 1000, 10));
+    system.own_radii[1000] = 6;
+    if (structure == Structure::kOverlapping) {
+      system.positions[1] = system.positions[1000] = system.positions[0];
+    }
+    for (const double tolerance : {1e-3, 1e-6}) {
+      EXPECT_LT(expect_accurate(system, tolerance).product->plan.cutoff, 10) << tolerance;
+    }
+  }
+}
+
+TEST_P(Product, MeetsEveryToleranceInOpenSpace) {
+  for (const auto& radii : {std::vector<double>(1, 2), std::vector<double>(333, 1),
+                            graded_radii(333, 0.2, 2), with_giants(7, 3, 10)}) {
+    System system = make_system(Structure::kOverlapping, Shape::kOpen, radii);
+    system.positions.back() = system.positions.front();
+    for (Vec3d& position : system.positions) position += {1e6, -3e5, 0};
+    const std::size_t count = radii.size();
+    const Vectors forces = normal_vectors(count * 19, 5);
+    for (const double tolerance : kTolerances) {
+      for (const int columns : {1, 19}) {
+        Mobility mobility = mobility_of(system, tolerance, {columns, 0, {}});
+        EXPECT_LE(mobility_error(system, forces, mobility.apply(forces), 1e-12), tolerance)
+            << count;
+      }
+    }
+  }
 }
 
 PERRIN_ON_EVERY_STAND(Product);

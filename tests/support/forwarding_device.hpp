@@ -35,6 +35,10 @@ class ForwardingDevice : public Device {
   void from_rows(const void* rows, const RowLayout& layout, Block block) override {
     real_->from_rows(rows, layout, block);
   }
+  void map_surfaces(const Surfaces& surfaces, Surfaces::Map map, ConstBlock in,
+                    Block out) override {
+    real_->map_surfaces(surfaces, map, in, out);
+  }
   void move(const Move& move) override { real_->move(move); }
   std::unique_ptr<EwaldTerm> make_near_term(const TermSpec& spec, Device& /*owner*/) override {
     return real_->make_near_term(spec, *real_);

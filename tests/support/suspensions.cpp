@@ -1,5 +1,6 @@
 #include "tests/support/suspensions.hpp"
 
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -10,11 +11,23 @@
 #include "core/ewald/exact_sum.hpp"
 
 namespace perrin {
+namespace {
+
+Vectors exact_rows(const System& system, std::span<const Vec3d> forces,
+                   std::span<const int> targets, double accuracy) {
+  const Suspension spheres = suspension_of(system);
+  Vectors rows = exact_sum(system.box, spheres.radius, spheres.interaction, system.positions,
+                           forces, targets, accuracy);
+  for (Vec3d& row : rows) row = 1 / spheres.radius * row;
+  return rows;
+}
+
+}  // namespace
 
 Box box_of(Shape shape, double volume) {
-  const Box box = shape == Shape::kCubic    ? Box::cube(1)
+  const Box box = shape == Shape::kTilted   ? Box({{1, 0, 0}, {0.5, 0.9, 0}, {-0.3, 0.4, 1.2}})
                   : shape == Shape::kOblong ? Box::with_edges({1, 1.3, 4})
-                                            : Box({{1, 0, 0}, {0.5, 0.9, 0}, {-0.3, 0.4, 1.2}});
+                                            : Box::cube(1);
   return box.scaled(std::cbrt(volume / box.volume()));
 }
 
@@ -23,26 +36,41 @@ System unit_spheres(const Box& box, Vectors positions) {
 }
 
 System make_system(Structure structure, Shape shape, int particles) {
-  const auto box_at = [&](double fraction) {
-    return box_of(shape, particles * 4 * std::numbers::pi / 3 / fraction);
-  };
+  return make_system(structure, shape, std::vector<double>(particles, 1));
+}
+
+System make_system(Structure structure, Shape shape, std::vector<double> radii) {
+  double solid = 0;
+  for (const double radius : radii) solid += 4 * std::numbers::pi / 3 * std::pow(radius, 3);
+  // The volume fractions of the box, and of the part that the particles fill.
+  constexpr std::array<std::pair<double, double>, 5> kFractions{
+      {{0.001, 0.001}, {0.2, 0.2}, {0.55, 0.55}, {0.008, 0.5}, {0.4, 0.4}}};
+  const auto [overall, local] = kFractions[static_cast<int>(structure)];
+  const Box part = box_of(shape, solid / local);
   // A few spheres cannot be packed densely, so they are left to overlap.
-  const auto filled = [&](const Box& box) {
-    if (particles < 100) return scattered(box, particles, 1);
-    return pack_at_random(box, std::vector<double>(particles, 1), 1);
-  };
-  switch (structure) {
-    case Structure::kDilute:
-      return unit_spheres(box_at(0.001), filled(box_at(0.001)));
-    case Structure::kSuspension:
-      return unit_spheres(box_at(0.2), filled(box_at(0.2)));
-    case Structure::kDense:
-      return unit_spheres(box_at(0.55), filled(box_at(0.55)));
-    case Structure::kClustered:
-      return unit_spheres(box_at(0.008), filled(box_at(0.5)));
-    default:
-      return unit_spheres(box_at(0.4), scattered(box_at(0.4), particles, 1));
-  }
+  const bool packed = structure != Structure::kOverlapping && radii.size() >= 100;
+  System system =
+      unit_spheres(shape == Shape::kOpen ? Box::open() : box_of(shape, solid / overall),
+                   packed ? pack_at_random(part, radii, 1) : scattered(part, radii.size(), 1));
+  system.set_radii(std::move(radii));
+  return system;
+}
+
+Suspension suspension_of(const System& system) {
+  return Suspension::of_spheres(system.box, system.all_radii(), Fluid{}.viscosity);
+}
+
+std::vector<double> graded_radii(int count, double smallest, double largest) {
+  std::vector<double> radii(count);
+  for (int i = 0; i < count; ++i)
+    radii[i] = smallest * std::pow(largest / smallest, i / (count - 1.0));
+  return radii;
+}
+
+std::vector<double> with_giants(int count, int one_in, double radius) {
+  std::vector<double> radii(count, 1);
+  for (int i = 0; i < count; i += one_in) radii[i] = radius;
+  return radii;
 }
 
 Vectors scattered(const Box& box, std::size_t count, unsigned seed) {
@@ -78,22 +106,26 @@ Eigen::MatrixXd exact_mobility(const System& system) {
   const auto particles = static_cast<int>(system.positions.size());
   std::vector<int> all(particles);
   std::iota(all.begin(), all.end(), 0);
-  return as_matrix(exact_velocities(system.box, 1, system.positions, unit_forces(particles), all),
-                   particles);
+  return as_matrix(exact_rows(system, unit_forces(particles), all, 1e-12), particles);
+}
+
+std::vector<int> sample_of(std::size_t particles) {
+  std::vector<int> targets;
+  for (std::size_t i = 0; i < particles; i += 1 + particles / 500)
+    targets.push_back(static_cast<int>(i));
+  return targets;
 }
 
 double mobility_error(const System& system, std::span<const Vec3d> forces,
                       std::span<const Vec3d> velocities, double accuracy) {
   const std::size_t particles = system.positions.size();
-  std::vector<int> targets;
-  for (std::size_t i = 0; i < particles; i += 1 + particles / 500)
-    targets.push_back(static_cast<int>(i));
-  const Vectors exact =
-      exact_velocities(system.box, 1, system.positions, forces, targets, accuracy);
+  const std::vector<int> targets = sample_of(particles);
+  const Vectors exact = exact_rows(system, forces, targets, accuracy);
   double misses = 0;
   for (std::size_t i = 0; i < exact.size(); ++i) {
+    const int target = targets[i % targets.size()];
     const Vec3d miss =
-        velocities[i / targets.size() * particles + targets[i % targets.size()]] - exact[i];
+        system.radius_of(target) * (velocities[i / targets.size() * particles + target] - exact[i]);
     misses += dot(miss, miss) / static_cast<double>(exact.size());
   }
   double squares = 0;

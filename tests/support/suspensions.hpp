@@ -5,13 +5,15 @@
 #include <vector>
 
 #include "core/dynamics/system.hpp"
+#include "core/mobility/suspension.hpp"
 
-// Configurations of unit spheres, and what the exact sum says of them.
+// Configurations of spheres, and what the exact sum says of them.
 namespace perrin {
 
 using Vectors = std::vector<Vec3d>;
 
-enum class Shape { kCubic, kOblong, kTilted };
+/// In open space the particles lie as they would in a cube.
+enum class Shape { kCubic, kOblong, kTilted, kOpen };
 enum class Structure {
   kDilute,       ///< volume fraction 0.001
   kSuspension,   ///< 0.2
@@ -22,8 +24,16 @@ enum class Structure {
 
 Box box_of(Shape shape, double volume);
 System make_system(Structure structure, Shape shape, int particles);
+System make_system(Structure structure, Shape shape, std::vector<double> radii);
 /// Of one type.
 System unit_spheres(const Box& box, Vectors positions);
+/// At the default viscosity.
+Suspension suspension_of(const System& system);
+
+/// From `smallest` to `largest`, in equal ratios.
+std::vector<double> graded_radii(int count, double smallest, double largest);
+/// 1, but for every `one_in`th.
+std::vector<double> with_giants(int count, int one_in, double radius);
 
 /// Uniform in the box.
 Vectors scattered(const Box& box, std::size_t count, unsigned seed);
@@ -34,7 +44,9 @@ Vectors unit_forces(int particles);
 Eigen::MatrixXd as_matrix(std::span<const Vec3d> columns, int particles);
 
 Eigen::MatrixXd exact_mobility(const System& system);
-/// The error of `velocities` in the measure of the tolerance, on up to 500 of the particles.
+/// Up to about 500, spread over the input order.
+std::vector<int> sample_of(std::size_t particles);
+/// The error of `velocities` in the measure of the tolerance, on a sample of the particles.
 double mobility_error(const System& system, std::span<const Vec3d> forces,
                       std::span<const Vec3d> velocities, double accuracy);
 

@@ -20,7 +20,7 @@ constexpr const char* kFull = R"(fluid: {viscosity: 3, kT: 0.7}
 box: {vectors: [[40, 0, 0], [4, 50, 0], [1, 2, 60]]}
 particles:
   types:
-    small: {radius: 0.1, count: 010}
+    small: {radius: 0.1, count: 010, charge: -1.5}
     "grosse, é": {radius: 2.5, count: 0}
 forces:
   contact: {kind: Repulsion, stiffness: 100}
@@ -64,6 +64,8 @@ hydrodynamics:
   tolerance: 0.001
   window: 1
   sampler: split
+electrostatics:
+  tolerance: 0.001
 compute:
   placement: auto
   precision: auto
@@ -238,20 +240,32 @@ TEST_F(ConfigTest, RefusesBadValuesAtTheirOverride) {
 
 TEST_F(ConfigTest, RefusesWhatThisVersionCannotDo) {
   for (const char* assignment :
-       {"flow.shear_rate=1", "electrostatics.tolerance=1e-3", "box=open",
-        "particles.types.colloid.charge=1", "particles.length_unit=nm", "fluid.temperature=298 K",
+       {"flow.shear_rate=1", "particles.length_unit=nm", "fluid.temperature=298 K",
         "output.checkpoint.every=1", "compute.reproducible=true", "run.dt=10 ps"}) {
     EXPECT_TRUE(mentions(refusal_of(kMinimal, {assignment}),
                          {assignment, "not supported in this version"}));
   }
 }
 
-TEST_F(ConfigTest, HydrodynamicsNeedsEqualRadii) {
-  EXPECT_TRUE(mentions(refusal_of(kFull, {"hydrodynamics.model=rpy"}),
-                       {"run.yaml:6", "unequal radii", "model: none"}));
-  EXPECT_EQ(load(kFull, {"hydrodynamics.model=rpy", "particles.types.small.radius=2.5"})
-                .particles.types.size(),
-            2U);
+TEST_F(ConfigTest, TheElectrostaticToleranceFollowsThatOfTheHydrodynamics) {
+  EXPECT_EQ(load(kFull).electrostatics.tolerance, 1e-8);
+  EXPECT_EQ(load(kFull, {"electrostatics.tolerance=1e-4"}).electrostatics.tolerance, 1e-4);
+}
+
+TEST_F(ConfigTest, RefusesACoulombForceThatMustBeAMistake) {
+  const std::string force = "forces.q={kind: coulomb, bjerrum_length: 1}";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"forces.q.permittivity=2", "keep one of the two"},
+      {"forces.q.bjerrum_length=null", "or permittivity"},
+      {"forces.r={kind: coulomb, permittivity: 1}", "'q' is already"},
+      {"fluid.kT=0", "give permittivity"},
+      {"particles.types.small.charge=0", "has a charge"},
+      {"electrostatics.screening_length=0", "screening_length"}};
+  for (const auto& [assignment, expected] : cases) {
+    EXPECT_TRUE(mentions(refusal_of(kFull, {force, assignment}), {expected}));
+  }
+  EXPECT_TRUE(load(kFull, {force}).notes.empty());
+  EXPECT_TRUE(mentions(load(kFull).notes.at(0), {"charges exert no force"}));
 }
 
 TEST_F(ConfigTest, LocatesTheEnginesRefusals) {

@@ -11,7 +11,7 @@ namespace {
 class DenseMobilityTest : public testing::Test {
  protected:
   DenseMobility make(const Box& box, double radius, const Vectors& positions, double tolerance) {
-    return {machine_.host->memory(), box, radius, positions, tolerance};
+    return {machine_.host->memory(), {box, radius}, positions, tolerance};
   }
 
  private:

@@ -98,6 +98,21 @@ TEST(ExactSum, AnOverlappingPairInAHugeBoxHasItsOpenSpaceMobility) {
   EXPECT_NEAR(u.y, 6 * pi * 0.03813087178243326 - kHasimoto / edge, 1e-12);
 }
 
+// The values are from an independent Ewald sum in NumPy. One sphere lies inside another, and one
+// crosses its surface.
+TEST(ExactSum, AnOverlappingMixtureInATiltedBoxHasItsKnownVelocities) {
+  const Vectors known{{0.252100461579, -0.095940777021, 0.067493494634},
+                      {0.576762121312, -1.926033328670, 1.601694142822},
+                      {1.543057404008, 0.369672421354, 0.048387249941},
+                      {-1.055932899022, 1.622815648616, 0.787053894857}};
+  const Suspension spheres = Suspension::of_spheres(tilted(15), std::vector{5.0, 0.5, 1.5, 1.0}, 1);
+  Vectors u = exact_sum(spheres.box, spheres.radius, spheres.interaction,
+                        Vectors{{0, 0, 0}, {0.5, 1, 0}, {4, 1, -2}, {20, -3, 9}},
+                        Vectors{{1, 0, 2}, {0, -1, 1}, {3, 1, 0}, {-1, 2, 1}}, first_particles(4));
+  for (Vec3d& velocity : u) velocity = 1 / spheres.radius * velocity;
+  EXPECT_LT(rms_difference(u, known), 1e-11);
+}
+
 TEST(ExactSum, TwoSpheresAtOnePointMoveAsOne) {
   const Vec3d point{1, 2, 3};
   const Vec3d alone = all_velocities(tilted(9), 1, {point}, {{1, 2, 0}})[0];

@@ -130,6 +130,18 @@ TEST_F(StartTest, ComparesTheFilesRadii) {
   EXPECT_EQ(from_file(header + "A 0 0 0 0.5\nA 2 2 2 0.5\n").types.at(0).radius, 1);
   EXPECT_TRUE(mentions(notes(), {"is 1 as in the configuration, not 0.5"}));
   EXPECT_TRUE(mentions(refusal_of(header + "A 0 0 0 1\nA 2 2 2 1.2\n"), {"from 1 to 1.2"}));
+
+  const Overrides own{"particles.types.A.radius=file"};
+  EXPECT_EQ(from_file(header + "A 0 0 0 1\nA 2 2 2 1.2\n", own).radius_of(1), 1.2);
+  EXPECT_TRUE(mentions(refusal_of(header + "A 0 0 0 1\nA 2 2 2 0\n", own), {"not positive"}));
+  EXPECT_TRUE(mentions(refusal_of(kTiltedFile, own), {"gives none", "radius:R:1"}));
+}
+
+TEST_F(StartTest, OpenSpaceComesFromTheConfigurationOrTheFile) {
+  EXPECT_TRUE(from_file(kTiltedFile, {"box=open"}).box.is_open());
+  EXPECT_TRUE(from_file("1\npbc=\"F F F\"\nA 0 0 0\n").box.is_open());
+  EXPECT_TRUE(packed({"box=open"}).box.is_open());
+  EXPECT_TRUE(mentions(notes(), {"cloud"}));
 }
 
 TEST_F(StartTest, NotesADensityThatSuggestsMixedUnits) {

@@ -44,7 +44,7 @@ TEST(Xyz, ReadsTheLatticeAsRowsWithOrWithoutProperties) {
     const StartFrame frame = read("1\n" + comment + "\nA 0 0 0\n");
     ASSERT_TRUE(frame.lattice);
     EXPECT_TRUE(frame.lattice->b == (Vec3d{2, 3, 0}) && frame.lattice->c == (Vec3d{4, 5, 6}));
-    EXPECT_TRUE(frame.periodic);
+    EXPECT_EQ(frame.boundaries, Boundaries::kPeriodic);
   }
   EXPECT_TRUE(read("1\nLattice=\"1 2 3\"\nA 0 0 0\n").lattice.value().b == (Vec3d{0, 2, 0}));
 }

@@ -16,8 +16,10 @@ struct Detection {
   std::string check;
 };
 
-CaseReport run_case(const Case& subject, double length, Fault fault) {
+CaseReport run_case(const Case& subject, double length, Fault fault,
+                    std::vector<std::string> overrides = {}) {
   SuiteSettings settings;
+  settings.overrides = std::move(overrides);
   settings.effort.length = length;
   settings.seed = 1;
   settings.workers = cpu::available_cores();
@@ -113,6 +115,17 @@ TEST(Faults, LatticeSettlingCatchesAMissingSelfTermAndAFactorOfTwo) {
 
 TEST(Faults, HardSphereSettlingCatchesAMissingSelfTerm) {
   expect_detected(kHardSphereSettling, 0.1, {{Fault::kNoSelfTermInDrift, "U/U0, phi = 0.1"}});
+}
+
+// The faulty device knows only equal spheres on a mesh, so these get a wrong setting instead.
+TEST(Faults, TheOtherKernelsCasesCatchAWrongLongRange) {
+  for (const auto& [subject, wrong] : {std::pair{&kMixture, "box.size=40"},
+                                       {&kOpenPair, "box={size: 1e4}"},
+                                       {&kMadelung, "electrostatics.screening_length=1e3"}}) {
+    EXPECT_TRUE(run_case(*subject, 0.1, Fault::kNone).passed()) << subject->name;
+    const CaseReport report = run_case(*subject, 0.1, Fault::kNone, {wrong});
+    EXPECT_FALSE(report.findings.checks.at(1).passed()) << subject->name;
+  }
 }
 
 }  // namespace

@@ -173,6 +173,44 @@ Findings judge(const Effort& /*effort*/, const Results& results) {
 }
 
 }  // namespace oblong_box
+
+namespace mixture {
+
+struct Species {
+  double radius;
+  int count;
+};
+
+/// The last is rare and large enough to enter the mesh as a surface.
+constexpr std::array<Species, 3> kSpecies{{{0.5, 200}, {1, 100}, {5, 8}}};
+constexpr double kEdge = 30;
+
+std::vector<Experiment> design(const Effort& effort) {
+  std::string types;
+  for (const auto& [radius, count] : kSpecies) {
+    types += fmt::format("of_{0}: {{radius: {1}, count: {0}}}, ", count, radius);
+  }
+  return {{"mixture", fmt::format(R"(
+box: {{size: {}}}
+particles: {{types: {{{}}}}}
+stages: [{{name: measure, hydrodynamics: {{sampler: split}}}}]
+run: {{dt: {}, steps: {}}})",
+                                  kEdge, types, kGasStep, effort.count(4000, 16000))}};
+}
+
+Findings judge(const Effort& /*effort*/, const Results& results) {
+  Findings findings;
+  const Readings& readings = results.at("mixture");
+  for (std::size_t type = 0; type < kSpecies.size(); ++type) {
+    const double radius = kSpecies[type].radius;
+    findings.check(fmt::format("short-time D/D0, a = {}", radius),
+                   radius * Measurement::of(readings.summaries.front().by_type.at(type).short_time),
+                   hasimoto(kEdge / radius), readings.tolerance, "Hasimoto");
+  }
+  return findings;
+}
+
+}  // namespace mixture
 }  // namespace
 
 const Case kFreeDiffusion{
@@ -192,5 +230,11 @@ const Case kOblongBox{
     "In a box with Lz = 2.793 Lx = 2.793 Ly, diffusion along x and y is that of an infinite fluid "
     "however small the box, while along z it is slowed by 8.171 a/Lz.",
     oblong_box::design, oblong_box::judge};
+
+const Case kMixture{"mixture", "Each species' diffusion in a mixture",
+                    "Radii of 0.5, 1 and 5 share a cube of 30. At short times each sphere diffuses "
+                    "as it would alone "
+                    "in that cube, whatever surrounds it.",
+                    mixture::design, mixture::judge};
 
 }  // namespace perrin::validation

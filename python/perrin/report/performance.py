@@ -12,14 +12,22 @@ MOST_LABELLED_TRIALS = 12
 def distinct_plans(summary: Json) -> Json:
     """Where one plan does all the work, the summary may have it under both names."""
     plans: Json = summary["plans"]
-    return {"product": plans["product"]} if plans.get("block") == plans["product"] else plans
+    copied = plans.get("block") == plans.get("product")
+    return {name: plan for name, plan in plans.items() if not (copied and name == "block")}
+
+
+def cutoff_of(plan: Json) -> str:
+    return "none" if plan["cutoff"] is None else number(plan["cutoff"], ".3g")
 
 
 def plan_table(plans: Json) -> Table:
     rows = []
     for name, plan in plans.items():
         mesh = " \N{MULTIPLICATION SIGN} ".join(map(str, plan["mesh"]))
-        figures = number(plan["cutoff"], ".3g"), number(plan["shape"], ".3g"), mesh, plan["order"]
+        of_mesh = (
+            (number(plan["shape"], ".3g"), mesh, plan["order"]) if plan["order"] else ("none",) * 3
+        )
+        figures = cutoff_of(plan), *of_mesh
         cells = [Cell(str(figure), number=True) for figure in figures]
         rows.append([Cell(name), *cells, Cell(plan["interpolation"].replace("_", " "))])
     return Table(["Plan", "Cutoff", "Shape", "Mesh", "Order", "Weights"], rows)
@@ -67,7 +75,7 @@ def balancer_plot(name: str, plan: Json, placement: str) -> Plot:
         times = [trials[n - 1]["wall_ms"] for n in kept]
         axes.plot(kept, times, "o", ms=12, mfc="none", color=colour(1), label="the plan in use")
     if len(trials) <= MOST_LABELLED_TRIALS:
-        axes.set_xticks(numbers, [f"{trial['cutoff']:.3g}\n{trial['order']}" for trial in trials])
+        axes.set_xticks(numbers, [f"{cutoff_of(trial)}\n{trial['order']}" for trial in trials])
         axes.set_xlabel("cutoff and order of each trial")
     axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     caption = "The plans that were timed, in turn. A longer cutoff moves work to the near half."

@@ -55,6 +55,8 @@ def tiles_of(summary: Json) -> list[Tile]:
     tiles.append(Tile("Time of a step", f"{summary['ms_per_step']:.3g} ms", where))
     if (error := summary["mobility_error"]) is not None:
         tiles.append(Tile("Mobility error", f"{error:.1e}", "measured against the exact sum"))
+    if (error := summary.get("electrostatic_error")) is not None:
+        tiles.append(Tile("Electrostatic error", f"{error:.1e}", "measured against the exact sum"))
     return tiles
 
 

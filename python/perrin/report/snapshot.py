@@ -91,7 +91,8 @@ def snapshot(sample: Sample) -> Plot:
     axes.margins(0.01)
     colours = to_rgba_array(COLOURS)[ranks[shown] % len(COLOURS)]
     draw_spheres(axes, places @ vectors, np.maximum(radii, smallest), colours)
-    draw_box(axes, share * vectors)
+    if frame.periodic:
+        draw_box(axes, share * vectors)
     if 1 < len(types) <= len(COLOURS):
         for rank, index in enumerate(types):
             axes.plot([], [], "o", color=colour(rank), ms=8, label=short(sample.names[index]))
@@ -101,7 +102,8 @@ def snapshot(sample: Sample) -> Plot:
     part = (
         f"{len(shown):,} neighbours among the {spheres}" if len(shown) < len(sample.radii) else ""
     )
-    caption = f"{part or spheres} in a periodic box of {edges} at time {frame.time:.6g}; z is up."
+    where = f"a periodic box of {edges}" if frame.periodic else "open space"
+    caption = f"{part or spheres} in {where} at time {frame.time:.6g}; z is up."
     if radii.min() < smallest:
         caption += " Small spheres are enlarged to be seen."
     return finish(axes, "snapshot", "Snapshot", caption, loc="outside right center", ncols=1)

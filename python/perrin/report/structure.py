@@ -86,7 +86,7 @@ def sampled_pair_distribution(sample: Sample) -> tuple[Array, Array]:
 
 def sampled_plots(sample: Sample) -> list[Plot]:
     """A first look, for a run that has not been analysed."""
-    if len(sample.radii) < 2:
+    if len(sample.radii) < 2 or not sample.frames[-1].periodic:
         return []
     edges, values = sampled_pair_distribution(sample)
     key, title, abscissa, symbol = FUNCTIONS[0]

@@ -19,6 +19,7 @@ class Frame:
     time: float
     box: Array  # the lattice vectors, as rows
     fractions: Array  # of those vectors, from 0 to 1
+    periodic: bool = True  # otherwise the box is only a cube around the particles
 
 
 @dataclass
@@ -46,10 +47,15 @@ def frames_in_stage(file: h5py.File, stage: int | None) -> NDArray[np.intp]:
 
 
 def read_frame(particles: h5py.Group, index: int) -> Frame:
-    box, positions = particles["box/edges/value"][index], particles["position/value"][index]
+    time, positions = particles["position/time"][index], particles["position/value"][index]
     if not np.isfinite(positions).all():
         raise ValueError(f"a position in frame {index} is not finite")
-    return Frame(particles["position/time"][index], box, positions @ np.linalg.inv(box) % 1)
+    if "edges" not in particles["box"]:
+        edge = np.ptp(positions, axis=0).max() + 2 * particles["radius"][()].max()
+        centre = (positions.min(axis=0) + positions.max(axis=0)) / 2
+        return Frame(time, edge * np.eye(3), (positions - centre) / edge + 0.5, periodic=False)
+    box = particles["box/edges/value"][index]
+    return Frame(time, box, positions @ np.linalg.inv(box) % 1)
 
 
 def read_sample(path: Path, stage: int | None) -> Sample | None:

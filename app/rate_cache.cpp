@@ -1,4 +1,4 @@
-#include "app/io/rate_cache.hpp"
+#include "app/rate_cache.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

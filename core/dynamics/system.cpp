@@ -1,0 +1,42 @@
+#include "core/dynamics/system.hpp"
+
+#include <utility>
+
+namespace perrin {
+
+std::vector<double> System::all_radii() const {
+  std::vector<double> radii(type_of.size());
+  for (std::size_t i = 0; i < radii.size(); ++i) radii[i] = radius_of(i);
+  return radii;
+}
+
+std::vector<double> System::smallest_radii() const {
+  std::vector<double> smallest(types.size());
+  std::ranges::transform(types, smallest.begin(), &ParticleType::radius);
+  for (std::size_t i = 0; i < own_radii.size(); ++i) {
+    smallest[type_of[i]] = std::min(smallest[type_of[i]], own_radii[i]);
+  }
+  return smallest;
+}
+
+void System::set_radii(std::vector<double> radii) {
+  struct Tally {
+    double count = 0, inverses = 0, first = 0;
+    bool differ = false;
+  };
+  std::vector<Tally> tallies(types.size());
+  for (std::size_t i = 0; i < radii.size(); ++i) {
+    Tally& tally = tallies[type_of[i]];
+    if (++tally.count == 1) tally.first = radii[i];
+    tally.inverses += 1 / radii[i];
+    tally.differ = tally.differ || radii[i] != tally.first;
+  }
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    const auto [count, inverses, first, differ] = tallies[type];
+    if (count > 0) types[type].radius = differ ? count / inverses : first;
+  }
+  own_radii.clear();
+  if (std::ranges::any_of(tallies, &Tally::differ)) own_radii = std::move(radii);
+}
+
+}  // namespace perrin
