@@ -184,7 +184,9 @@ TEST_P(Product, AFewLargeSpheresLeaveTheCutoffShort) {
       system.positions[1] = system.positions[1000] = system.positions[0];
     }
     for (const double tolerance : {1e-3, 1e-6}) {
-      EXPECT_LT(expect_accurate(system, tolerance).product->plan.cutoff, 10) << tolerance;
+      const EwaldPlan without =
+          mobility_of(unit_spheres(system.box, system.positions), tolerance).report().product->plan;
+      EXPECT_LT(expect_accurate(system, tolerance).product->plan.cutoff, 1.3 * without.cutoff);
     }
   }
 }
