@@ -43,13 +43,14 @@ build() {
   cmake --build build --parallel "$(nproc)"
 }
 
-# Installs the Python package, with what it needs, and leaves its command at build/perrin-report.
+# Installs the Python package, with what it needs, and leaves its commands in build/.
 install_report() {
   install_missing python3-venv
-  if [[ ! -x build/venv/bin/perrin-report ]]; then
-    announce "Installing perrin-report into build/venv"
+  if [[ ! -x build/venv/bin/perrin-report || ! -x build/venv/bin/perrin-import ]]; then
+    announce "Installing perrin-report and perrin-import into build/venv"
     /usr/bin/python3 -m venv build/venv
     build/venv/bin/pip install --quiet --disable-pip-version-check --editable .
   fi
   ln -sf venv/bin/perrin-report build/perrin-report
+  ln -sf venv/bin/perrin-import build/perrin-import
 }

@@ -1,0 +1,1 @@
+"""Other programs' configurations, as Perrin start files. It needs no compiled module."""
