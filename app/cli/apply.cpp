@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 #include "app/assemble.hpp"
@@ -52,16 +53,21 @@ void write_noise(hdf5::File& file, Mobility& mobility, std::size_t columns, std:
 
 void write_potentials(hdf5::File& file, PointSum& coulomb, const ApplyInput& input) {
   hdf5::Shape shape = input.charges_shape;
+  std::vector<double> energies;
   hdf5::Dataset potentials = file.create_dataset("/potentials", hdf5::number_type<double>(), shape);
   shape.push_back(3);
   hdf5::Dataset fields = file.create_dataset("/fields", hdf5::number_type<double>(), shape);
   const std::size_t particles = input.positions.size();
   for (std::size_t column = 0; column * particles < input.charges.size(); ++column) {
-    const Potentials found =
-        coulomb.potentials(std::span(input.charges).subspan(column * particles, particles));
+    const auto charges = std::span(input.charges).subspan(column * particles, particles);
+    const Potentials found = coulomb.potentials(charges);
+    energies.push_back(
+        std::inner_product(charges.begin(), charges.end(), found.potentials.begin(), 0.0) / 2);
     potentials.write_rows(column, found.potentials);
     fields.write_rows(column, found.fields);
   }
+  file.create_dataset("/energies", hdf5::number_type<double>(), {energies.size()})
+      .write_rows(0, energies);
 }
 
 void write_attributes(hdf5::File& file, const ApplyConfig& config, const EngineReport& engine) {

@@ -139,6 +139,8 @@ def test_charges_give_the_plain_sums_potentials_and_fields(apply, periodic, leng
     fields = np.einsum("mij,mijc,kj->kic", each * (kappa + 1 / r) / r, d, charges)
     np.testing.assert_allclose(result["potentials"], charges @ each.sum(axis=0), rtol=0, atol=1e-7)
     np.testing.assert_allclose(result["fields"], fields, rtol=0, atol=1e-7)
+    energies = np.einsum("ki,mij,kj->k", charges, each, charges) / 2
+    np.testing.assert_allclose(result["energies"], energies, rtol=0, atol=2e-7)
     assert result["electrostatic_error"] <= 1e-7
     assert "mobility_error" not in result
 

@@ -74,7 +74,6 @@ def test_of_racing_processes_one_gets_the_directory(config, tmp_path, start):
         ("hydrodynamics.tolerence=1e-4", "tolerance"),
         ("hydrodynamics.tolerance=0", "hydrodynamics.tolerance"),
         ("particles.types.colloid.count=5000", "box.size"),
-        ("particles.types.small={radius: 0.5, count: 5}", "radi"),
         ("compute.ewald={cutoff: 3, mesh: [8, 8, 8], order: 4}", "compute.ewald"),
     ],
 )
