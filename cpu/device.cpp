@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <hwy/targets.h>
 #include <sys/mman.h>
+#include <mutex>
 
 #include <cstdlib>
 #include <cstring>
@@ -98,9 +99,21 @@ class HostDevice final : public Device {
     const int particles = move.positions.particles;
     const int range = std::max(kParticlesPerTask, ranges_in(particles, 256));
     std::vector<std::vector<DisplacementSums>> partial(ranges_in(particles, range));
+    std::mutex alarms;
     parallel_ranges(particles, range, [&](int begin, int end) {
       std::vector<DisplacementSums> sums(move.types);
-      for (int i = begin; i < end; ++i) move.apply(i, sums[move.type_of[i]]);
+      for (int i = begin; i < end; ++i) {
+        move.apply(i, move.type_of[i], sums[move.type_of[i]], [&](float push) {
+          const std::scoped_lock lock(alarms);
+          Runaway& record = *move.runaway;
+          if (record.step < move.step_number) return;
+          record.step = move.step_number;
+          record.worst = std::max(record.worst, Runaway::rank(push, i));
+          if (std::isinf(push))
+            record.first_without_force =
+                std::min<unsigned long long>(record.first_without_force, i);
+        });
+      }
       partial[begin / range] = std::move(sums);
     });
     for (const auto& sums : partial) {

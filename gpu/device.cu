@@ -30,7 +30,14 @@ __global__ void move_particles(Move move, const Replay* replay) {
   const int type = blockIdx.y;
   DisplacementSums sum;
   for (int i = thread_index(); i < move.positions.particles; i += gridDim.x * blockDim.x) {
-    if (move.type_of[i] == type) move.apply(i, sum);
+    if (move.type_of[i] != type) continue;
+    move.apply(i, type, sum, [&](float push) {
+      const unsigned long long step = move.step_number + (replay != nullptr ? replay->steps : 0);
+      if (atomicMin(&move.runaway->step, step) < step) return;
+      atomicMax(&move.runaway->worst, Runaway::rank(push, i));
+      if (isinf(push))
+        atomicMin(&move.runaway->first_without_force, static_cast<unsigned long long>(i));
+    });
   }
   DisplacementSums& total = move.sums[type];
   add_block_sum<kThreads>(sum.displacement.x, &total.displacement.x);

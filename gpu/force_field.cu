@@ -7,33 +7,37 @@ namespace {
 
 // The second launch bounds keep a thread to 80 registers, or 96 for a list in double precision. The
 // rare contact of hard spheres would take about 20 more, and leave the search with fewer warps.
-__global__ void __launch_bounds__(kThreads, 3)
+template <bool General>
+__global__ void __launch_bounds__(kThreads, General ? 1 : 3)
     evaluate_forces(const __grid_constant__ ForceLaw law, const Site<double>* sites,
                     const int* starts, const Vec3d* positions, Block forces, double* energy) {
   const int i = thread_index();
   ForceAndEnergy result{};
   if (i < forces.particles) {
-    result = law.on(i, sites, starts, positions);
+    result = law.on<General>(i, sites, starts, positions);
     forces.data[sites[i].id] = result.force;
   }
   if (energy != nullptr) add_block_sum<kThreads>(result.energy, energy);
 }
 
+template <bool General>
 __global__ void __launch_bounds__(kThreads)
     evaluate_external(const __grid_constant__ ForceLaw law, const Vec3d* positions, Block forces,
                       double* energy) {
   const int i = thread_index();
   ForceAndEnergy result{};
   if (i < forces.particles) {
-    result = law.external(i, positions);
+    result = law.external<General>(i, positions);
     forces.data[i] = result.force;
   }
   if (energy != nullptr) add_block_sum<kThreads>(result.energy, energy);
 }
 
 /// Few of the listed pairs touch. A rough test leaves only those to the law.
-template <class Real>
-__global__ void __launch_bounds__(kNearThreads, sizeof(Real) == 4 ? 6 : 5)
+template <class Real, bool General>
+__global__ void __launch_bounds__(kNearThreads, General             ? 1
+                                                : sizeof(Real) == 4 ? 6
+                                                                    : 5)
     evaluate_listed(const __grid_constant__ ForceLaw law,
                     const __grid_constant__ Neighbours<Real> near, Real range_squared,
                     const Vec3d* positions, Vec3d* forces, double* energy) {
@@ -41,9 +45,9 @@ __global__ void __launch_bounds__(kNearThreads, sizeof(Real) == 4 ? 6 : 5)
   ForceAndEnergy result{};
   if (i < near.particles) {
     const auto id = near.sites[i].id;
-    result = law.external(id, positions);
+    result = law.external<General>(id, positions);
     near.for_each(i, range_squared, [&](int j, Vec3<Real> /*way*/, bool real) {
-      if (real && j != i) law.add_nearest_contact(id, near.sites[j].id, positions, result);
+      if (real && j != i) law.add_nearest_contact<General>(id, near.sites[j].id, positions, result);
     });
     forces[id] = result.force;
   }
@@ -75,8 +79,8 @@ class ExternalForceField final : public ForceField {
   ExternalForceField(Context& context, const ForceLaw& law) : stream_(context.main), law_(law) {}
 
   void evaluate(ConstBlock positions, Block forces, double* energy) override {
-    stream_.launch(evaluate_external, blocks_for(forces.particles), kThreads, law_, positions.data,
-                   forces, energy);
+    stream_.launch(law_.general ? evaluate_external<true> : evaluate_external<false>,
+                   blocks_for(forces.particles), kThreads, law_, positions.data, forces, energy);
   }
 
  private:
@@ -101,8 +105,9 @@ class PairForceField : public ForceField {
   void sum_over(const NeighbourList<Real>& list, ConstBlock positions, Block forces,
                 double* energy) {
     const auto range = static_cast<Real>(law_.rough_range() / list.unit());
-    stream_.launch(evaluate_listed<Real>, blocks_for(forces.particles, kNearThreads), kNearThreads,
-                   law_, list.view(), range * range, positions.data, forces.data, energy);
+    stream_.launch(law_.general ? evaluate_listed<Real, true> : evaluate_listed<Real, false>,
+                   blocks_for(forces.particles, kNearThreads), kNearThreads, law_, list.view(),
+                   range * range, positions.data, forces.data, energy);
   }
 
   Stream& stream_;
@@ -132,7 +137,8 @@ class CellForceField final : public PairForceField {
 
   void evaluate(ConstBlock positions, Block forces, double* energy) override {
     binning_.sort(stream_, positions, law_.to_fraction);
-    stream_.launch(evaluate_forces, blocks_for(forces.particles), kThreads, law_, binning_.sites(),
+    stream_.launch(law_.general ? evaluate_forces<true> : evaluate_forces<false>,
+                   blocks_for(forces.particles), kThreads, law_, binning_.sites(),
                    binning_.starts(), positions.data, forces, energy);
     if (law_.large_count == 0) return;
     stream_.launch(add_large_contacts, blocks_for(law_.large_count, kThreads / 32), kThreads, law_,

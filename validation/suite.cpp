@@ -50,10 +50,7 @@ std::uint32_t derive_seed(std::uint64_t seed, const std::string& purpose) {
 double work_of(const Config& config) {
   constexpr double kStepsToStart = 200;
   constexpr double kOverheadInParticles = 100;
-  double particles = 0;
-  for (const TypeConfig& type : config.particles.types) {
-    particles += static_cast<double>(type.count.value());
-  }
+  const double particles = config.particles.count();
   const auto step = [&](const HydrodynamicSettings& fluid) {
     if (fluid.model == HydrodynamicModel::kNone) return 0.2 * particles;
     return fluid.sampler == Sampler::kCholesky ? particles * particles / 2 : particles;

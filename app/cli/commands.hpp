@@ -32,6 +32,12 @@ struct AnalyzeOptions {
   std::vector<std::string> overrides;
 };
 
+struct ExportOptions {
+  std::string input;
+  std::string output;
+  int every = 1;
+};
+
 struct BenchOptions {
   int particles = 10000;
   std::optional<std::string> json;
@@ -50,6 +56,7 @@ struct ValidateOptions {
 void run_command(const RunOptions& options);
 void apply_command(const ApplyOptions& options);
 void analyze_command(const AnalyzeOptions& options);
+void export_command(const ExportOptions& options);
 void validate_command(const ValidateOptions& options);
 void bench_command(const BenchOptions& options);
 void info_command();

@@ -60,6 +60,11 @@ std::vector<StepLimit> step_limits(const System& system, const SimulationSetting
     limits.push_back(
         {kAccurateShareOfContact * *time, fmt::format("overlaps relax in {:.2g}", *time)});
   }
+  if (const auto stiffest = stiffest_time(system, settings)) {
+    limits.push_back(
+        {kAccurateShareOfContact * stiffest->first,
+         fmt::format("forces.{} relaxes in {:.2g}", stiffest->second, stiffest->first)});
+  }
   if (const auto times = trap_times(system, settings)) {
     limits.push_back({times->longest_dt(), fmt::format("traps relax in {:.2g}", times->together)});
   }
@@ -106,7 +111,9 @@ struct Forecast {
 /// Every stage is tried on the run's first positions.
 Forecast forecast(const Config& stage, const Machine& machine, const System& system,
                   const Notify& notify) try {
-  Simulation simulation(machine, system, simulation_settings(stage), notify);
+  SimulationSettings settings = simulation_settings(stage);
+  settings.max_move = HUGE_VAL;
+  Simulation simulation(machine, system, settings, notify);
   const double step_ms = ms_per_step(simulation, system, stage.hydrodynamics.window);
   return {step_ms, simulation.report()};
 } catch (const SettingError& error) {

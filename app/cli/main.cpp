@@ -71,11 +71,12 @@ void add_run(CLI::App& app, RunOptions& options) {
 }
 
 void add_apply(CLI::App& app, ApplyOptions& options) {
-  CLI::App& command = *app.add_subcommand("apply", "Apply the mobility to forces, or draw noise");
-  add_path(command, "IN", options.input, "HDF5 with /positions, /box, /radii and perhaps /forces")
+  CLI::App& command =
+      *app.add_subcommand("apply", "Apply the mobility to forces, draw noise, or sum charges");
+  add_path(command, "IN", options.input,
+           "HDF5 with /positions, and /box, /radii, /forces or /charges")
       ->required();
-  add_path(command, "OUT", options.output, "A new HDF5 file for /velocities and /noise")
-      ->required();
+  add_path(command, "OUT", options.output, "A new HDF5 file for the results")->required();
   add_count(command, "--noise", options.noise_columns, "Draw K vectors with covariance M")
       ->type_name("K");
   add_overrides(command, options.overrides);
@@ -99,6 +100,14 @@ void add_analyze(CLI::App& app, AnalyzeOptions& options) {
       ->check(require_positive);
   add_overrides(command, options.overrides);
   command.callback([&options] { analyze_command(options); });
+}
+
+void add_export(CLI::App& app, ExportOptions& options) {
+  CLI::App& command = *app.add_subcommand("export", "Write a trajectory as text, for OVITO or VMD");
+  add_path(command, "IN", options.input, "A run's directory, or a trajectory")->required();
+  add_path(command, "OUT", options.output, "A new .xyz, .lammpstrj or .dump file")->required();
+  add_count(command, "--every", options.every, "Take every Kth frame")->type_name("K");
+  command.callback([&options] { export_command(options); });
 }
 
 void add_validate(CLI::App& app, ValidateOptions& options) {
@@ -130,11 +139,13 @@ void parse_and_run(int argc, char** argv) {
   RunOptions run;
   ApplyOptions apply;
   AnalyzeOptions analyze;
+  ExportOptions exported;
   ValidateOptions validate;
   BenchOptions bench;
   add_run(app, run);
   add_apply(app, apply);
   add_analyze(app, analyze);
+  add_export(app, exported);
   add_validate(app, validate);
   add_bench(app, bench);
   app.add_subcommand("info", "Show the hardware that Perrin can use")->callback(info_command);

@@ -78,9 +78,8 @@ void note_idle_charges(Config& config) {
     return has_force<CoulombForce>(stage.forces);
   };
   if (std::ranges::any_of(stages_of(config), has_coulomb)) return;
-  if (std::ranges::count(config.particles.types, 0, &TypeConfig::charge) ==
-      std::ssize(config.particles.types))
-    return;
+  const auto is_neutral = [](const TypeConfig& type) { return type.charge.value_or(0) == 0; };
+  if (std::ranges::all_of(config.particles.types, is_neutral)) return;
   config.notes.emplace_back("the charges exert no force, since no force has kind: coulomb");
 }
 
@@ -96,7 +95,7 @@ Config read_model(const Field& root, const std::filesystem::path& directory) {
   config.fluid = read_fluid(root["fluid"]);
   config.box = read_box(root["box"]);
   config.particles = read_particles(root["particles"], directory);
-  config.forces = read_forces(root["forces"], config.particles.types);
+  config.forces = read_forces(root["forces"], config.particles.types, directory);
   config.hydrodynamics = read_hydrodynamics(root["hydrodynamics"]);
   config.electrostatics =
       read_electrostatics(root["electrostatics"], config.hydrodynamics.tolerance);
@@ -225,7 +224,7 @@ ApplyConfig load_apply_config(std::span<const std::string> overrides) {
   const Field root(*tree);
   allow_sections(root);
   refuse_unused(root, {"box", "particles", "forces", "stages", "output"}, "apply", kUsed);
-  refuse_unused(root["run"], {"dt", "steps"}, "apply", kUsed);
+  refuse_unused(root["run"], {"dt", "steps", "max_move"}, "apply", kUsed);
   root["run"].allow_keys({"seed"});
   const HydrodynamicSettings hydrodynamics = read_hydrodynamics(root["hydrodynamics"]);
   return {read_fluid(root["fluid"]),
@@ -245,7 +244,7 @@ ApplyConfig load_validate_config(std::span<const std::string> overrides) {
                 kUsed);
   refuse_unused(root["electrostatics"], {"screening_length"}, "validate", kUsed);
   refuse_unused(root["hydrodynamics"], {"model"}, "validate", kUsed);
-  refuse_unused(root["run"], {"dt", "steps"}, "validate", kUsed);
+  refuse_unused(root["run"], {"dt", "steps", "max_move"}, "validate", kUsed);
   return load_apply_config(overrides);
 }
 
@@ -257,6 +256,7 @@ SimulationSettings simulation_settings(const Config& config) {
   settings.electrostatics = config.electrostatics;
   settings.compute = config.compute;
   settings.dt = config.run.dt;
+  settings.max_move = config.run.max_move;
   settings.seed = config.run.seed;
   settings.first_step = config.first_step;
   settings.expected_steps = config.run.steps;

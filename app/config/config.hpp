@@ -55,7 +55,18 @@ struct TypeConfig {
   std::string name;
   std::optional<double> radius = 1;    ///< empty if each particle's is in the start file
   std::optional<std::uint64_t> count;  ///< always there without a start file
-  double charge = 0;
+  std::optional<double> charge = 0;    ///< empty for the start file's
+  double polydispersity = 0;
+};
+
+struct ChainConfig {
+  std::string name;
+  std::vector<int> beads = {};  ///< their types
+  std::uint64_t repeat = 1;     ///< of that sequence in each chain
+  std::uint64_t count = 1;
+  std::optional<double> spacing = std::nullopt;  ///< empty for beads that touch
+
+  [[nodiscard]] std::uint64_t length() const { return beads.size() * repeat; }
 };
 
 struct ParticlesConfig {
@@ -63,12 +74,17 @@ struct ParticlesConfig {
   std::int64_t frame = -1;                    ///< from 0; a negative one counts from the end
   std::optional<Lattice> lattice;             ///< instead of random packing
   std::vector<TypeConfig> types;              ///< in the order written, which System::types keeps
+  std::vector<ChainConfig> chains;
+
+  /// Of the particles that are to be made.
+  [[nodiscard]] double count() const;
 };
 
 struct RunConfig {
   double dt = 0;
   std::uint64_t steps = 0;
   std::uint64_t seed = 0;  ///< drawn if none was given
+  std::optional<double> max_move = std::nullopt;
 };
 
 struct OutputConfig {

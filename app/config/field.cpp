@@ -138,6 +138,25 @@ std::uint64_t Field::whole(std::uint64_t least, std::uint64_t most) const {
   return *value;
 }
 
+std::array<Field, 3> Field::per_axis() const {
+  if (is_list()) return triple("one number, or three as [x, y, z]");
+  return {*this, *this, *this};
+}
+
+std::filesystem::path Field::file(const std::filesystem::path& directory,
+                                  std::string_view expected) const {
+  const std::filesystem::path path = directory / text(expected);
+  std::error_code error;
+  std::filesystem::path resolved = std::filesystem::canonical(path, error);
+  if (error) {
+    fail(fmt::format(
+        "cannot open {} ({}); give a path that is absolute, or relative to the configuration file",
+        path.string(), error.message()));
+  }
+  if (!std::filesystem::is_regular_file(resolved)) fail_expecting(expected);
+  return resolved;
+}
+
 Vec3d Field::vector() const {
   const auto [x, y, z] = triple("three numbers, as [x, y, z]");
   return {x.real("a number"), y.real("a number"), z.real("a number")};

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,6 +42,8 @@ class Field {
   [[nodiscard]] std::vector<Field> items() const;
   /// The items of a list of three.
   [[nodiscard]] std::array<Field, 3> triple(std::string_view expected) const;
+  /// One value for all three axes, or a list of one for each.
+  [[nodiscard]] std::array<Field, 3> per_axis() const;
 
   // `expected` completes "give ...".
   [[nodiscard]] const std::string& text(std::string_view expected) const;
@@ -49,6 +52,9 @@ class Field {
   [[nodiscard]] double non_negative() const;
   [[nodiscard]] std::uint64_t whole(std::uint64_t least, std::uint64_t most) const;
   [[nodiscard]] Vec3d vector() const;
+  /// The absolute path of a file that exists. A relative one is taken from `directory`.
+  [[nodiscard]] std::filesystem::path file(const std::filesystem::path& directory,
+                                           std::string_view expected) const;
 
   /// The index of this word, in any letter case.
   [[nodiscard]] std::size_t one_of(const Words& words) const;

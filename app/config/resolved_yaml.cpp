@@ -57,6 +57,23 @@ std::string box_section(const BoxConfig& box) {
                      a.x == b.y && b.y == c.z ? real(a.x) : vector({a.x, b.y, c.z}));
 }
 
+/// One more entry of a map, for a key whose default is kept as 0.
+std::string unless_zero(std::string_view key, double value) {
+  return value == 0 ? "" : fmt::format(", {}: {}", key, real(value));
+}
+
+std::string name_list(std::vector<std::string> names) {
+  for (std::string& name : names) name = yaml_string(name);
+  return fmt::format("[{}]", fmt::join(names, ", "));
+}
+
+std::string type_list(const std::vector<int>& indices, const std::vector<TypeConfig>& types) {
+  std::vector<std::string> names;
+  names.reserve(indices.size());
+  for (const int type : indices) names.push_back(types[type].name);
+  return name_list(names);
+}
+
 std::string particles_section(const ParticlesConfig& particles) {
   std::string text = "particles:\n";
   if (particles.file) {
@@ -68,10 +85,19 @@ std::string particles_section(const ParticlesConfig& particles) {
   }
   text += "  types:\n";
   for (const TypeConfig& type : particles.types) {
-    text += fmt::format("    {}: {{radius: {}{}{}}}\n", yaml_string(type.name),
+    text += fmt::format("    {}: {{radius: {}{}{}{}}}\n", yaml_string(type.name),
                         type.radius ? real(*type.radius) : "file",
-                        type.charge != 0 ? ", charge: " + real(type.charge) : "",
+                        unless_zero("polydispersity", type.polydispersity),
+                        !type.charge                          ? ", charge: file"
+                        : *type.charge != 0 || particles.file ? ", charge: " + real(*type.charge)
+                                                              : "",
                         type.count ? fmt::format(", count: {}", *type.count) : "");
+  }
+  if (!particles.chains.empty()) text += "  chains:\n";
+  for (const ChainConfig& chain : particles.chains) {
+    text += fmt::format("    {}: {{beads: {}, repeat: {}, count: {}{}}}\n", yaml_string(chain.name),
+                        type_list(chain.beads, particles.types), chain.repeat, chain.count,
+                        unless_zero("spacing", chain.spacing.value_or(0)));
   }
   return text;
 }
@@ -98,6 +124,39 @@ std::string law_keys(const CoulombForce& law) {
                           : "kind: coulomb, bjerrum_length: " + real(law.bjerrum_length.value());
 }
 
+std::string law_keys(const PairForce& law) {
+  const PairPotential& p = law.potential;
+  if (p.shape == PairShape::kTable) return "kind: table, file: " + yaml_string(law.file.string());
+  const std::string own = p.shape == PairShape::kWca            ? "wca"
+                          : p.shape == PairShape::kLennardJones ? "lennard_jones"
+                          : p.shape == PairShape::kMorse
+                              ? "morse, alpha: " + real(p.decay)
+                              : "dlvo, screening_length: " + real(1 / p.decay);
+  return "kind: " + own + ", epsilon: " + real(p.epsilon) + unless_zero("sigma", p.sigma) +
+         unless_zero("hamaker", p.hamaker) + unless_zero("least_gap", p.least_gap) +
+         unless_zero("cutoff", p.cutoff);
+}
+
+std::string law_keys(const BondedForce& law) {
+  const auto& [shape, strength, parameter, multiplicity] = law.potential;
+  const std::string form =
+      shape == BondedShape::kHarmonic ? "harmonic_bond, stiffness: {}, length: {}"
+      : shape == BondedShape::kFene   ? "fene_bond, stiffness: {}, max_length: {}"
+      : shape == BondedShape::kAngle  ? "angle, stiffness: {}, degrees: {}"
+                                      : "dihedral, epsilon: {}, degrees: {}, multiplicity: {}";
+  return "kind: " + fmt::format(fmt::runtime(form), real(strength), real(parameter), multiplicity) +
+         (law.links.empty() ? "" : ", links: " + name_list(law.links));
+}
+
+std::string law_keys(const Wall& law) {
+  if (law.radius > 0) {
+    return fmt::format("kind: sphere_wall, stiffness: {}, center: {}, radius: {}",
+                       real(law.stiffness), vector(law.point), real(law.radius));
+  }
+  return fmt::format("kind: plane_wall, stiffness: {}, point: {}, normal: {}", real(law.stiffness),
+                     vector(law.point), vector(law.normal));
+}
+
 /// A key and its value, both as YAML.
 using Entry = std::pair<std::string, std::string>;
 
@@ -109,14 +168,11 @@ struct Section {
 Section forces_section(const std::vector<Force>& forces, const std::vector<TypeConfig>& types) {
   Section section{"forces", {}};
   for (const Force& force : forces) {
-    std::vector<std::string> names;
-    names.reserve(force.types.size());
-    for (const int type : force.types) names.push_back(yaml_string(types[type].name));
-    section.entries.emplace_back(
-        yaml_string(force.name),
-        fmt::format("{{{}{}}}",
-                    std::visit([](const auto& law) { return law_keys(law); }, force.law),
-                    names.empty() ? "" : fmt::format(", types: [{}]", fmt::join(names, ", "))));
+    std::string keys = std::visit([](const auto& law) { return law_keys(law); }, force.law);
+    if (!force.types.empty())
+      keys += (force.only_unlike ? ", between: " : ", types: ") + type_list(force.types, types);
+    section.entries.emplace_back(yaml_string(force.name),
+                                 "{" + keys + unless_zero("exclude", force.exclude) + "}");
   }
   return section;
 }
@@ -169,7 +225,8 @@ std::vector<Section> sections_of(const Config& stage, const Config& whole_run) {
           compute_section(stage.compute, pins_apart),
           {"run",
            {Entry("dt", real(stage.run.dt)), Entry("steps", std::to_string(stage.run.steps)),
-            Entry("seed", std::to_string(stage.run.seed))}},
+            Entry("seed", std::to_string(stage.run.seed)),
+            Entry("max_move", or_auto(stage.run.max_move, real))}},
           {"output",
            {Entry("directory", yaml_string(whole_run.output.directory.string())),
             Entry("trajectory", fmt::format("{{every: {}}}", stage.output.trajectory_every))}}};

@@ -13,9 +13,10 @@ namespace perrin {
 
 Fluid read_fluid(const Field& fluid);
 BoxConfig read_box(const Field& box);
-/// A relative start file is taken from `directory`.
+/// A relative file is taken from `directory`.
 ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory);
-std::vector<Force> read_forces(const Field& forces, const std::vector<TypeConfig>& types);
+std::vector<Force> read_forces(const Field& forces, const std::vector<TypeConfig>& types,
+                               const std::filesystem::path& directory);
 HydrodynamicSettings read_hydrodynamics(const Field& hydrodynamics);
 /// The tolerance is by default that of the hydrodynamics.
 ElectrostaticSettings read_electrostatics(const Field& electrostatics, double default_tolerance);
@@ -23,6 +24,7 @@ ComputeSettings read_compute(const Field& compute);
 RunConfig read_run(const Field& run);
 OutputConfig read_output(const Field& output, std::uint64_t steps);
 
+int read_type_index(const Field& field, const std::vector<TypeConfig>& types);
 /// Draws one if it is not given.
 std::uint64_t read_seed(const Field& seed);
 

@@ -256,6 +256,13 @@ void File::set_text(const std::string& object, const std::string& attribute,
   set_attribute(object, attribute, padded.type.id(), {}, padded.characters.data());
 }
 
+void File::set_reference(const std::string& object, const std::string& attribute,
+                         const std::string& target) {
+  hobj_ref_t reference = 0;
+  check(H5Rcreate(&reference, handle_.id(), target.c_str(), H5R_OBJECT, -1));
+  set_attribute(object, attribute, H5T_STD_REF_OBJ, {}, &reference);
+}
+
 void File::set_texts(const std::string& object, const std::string& attribute,
                      const std::vector<std::string>& texts) {
   const PaddedTexts padded = pad(texts);

@@ -131,6 +131,8 @@ class File {
   void set_numbers(const std::string& object, const std::string& attribute,
                    const std::vector<int>& values);
   void set_text(const std::string& object, const std::string& attribute, const std::string& text);
+  void set_reference(const std::string& object, const std::string& attribute,
+                     const std::string& target);
   void set_texts(const std::string& object, const std::string& attribute,
                  const std::vector<std::string>& texts);
 

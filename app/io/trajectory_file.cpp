@@ -47,13 +47,23 @@ void write_species(hdf5::File& file, const System& system) {
   file.create_dataset(in_particles("radius"), hdf5::number_type<double>(), {radii.size()})
       .write_rows(0, radii);
 
-  if (std::ranges::count(system.types, 0, &ParticleType::charge) == std::ssize(system.types))
-    return;
-  std::vector<double> charges;
-  charges.reserve(radii.size());
-  for (const int type : system.type_of) charges.push_back(system.types[type].charge);
+  std::vector<double> charges(radii.size());
+  for (std::size_t i = 0; i < charges.size(); ++i) charges[i] = system.charge_of(i);
+  if (std::ranges::count(charges, 0) == std::ssize(charges)) return;
   file.create_dataset(in_particles("charge"), hdf5::number_type<double>(), {charges.size()})
       .write_rows(0, charges);
+}
+
+void write_links(hdf5::File& file, const Links& links) {
+  if (links.size() == 0) return;
+  const std::string path = std::string("/connectivity/") + links.kind;
+  const std::string details = std::string("/parameters/") + links.kind;
+  const hid_t whole = hdf5::number_type<int>();
+  file.create_dataset(path, whole, {links.size(), static_cast<hsize_t>(links.arity)})
+      .write_rows(0, links.members);
+  file.set_reference(path, "particles_group", in_particles(""));
+  file.create_dataset(details + "/type", whole, {links.size()}).write_rows(0, links.name_of);
+  file.write_texts(details + "/names", links.names);
 }
 
 void write_stages(hdf5::File& file, std::span<const StageSpan> stages) {
@@ -81,6 +91,7 @@ TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
     hdf5::File& file = file_.emplace(hdf5::File::create(path_));
     write_metadata(file, system.box);
     write_species(file, system);
+    for (const Links& links : system.topology.links) write_links(file, links);
     if (!stages.empty()) write_stages(file, stages);
     series_.emplace(create_series(file, system.positions.size(), system.box));
     file.start_single_writer_mode();

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "app/config/words.hpp"
 #include "core/errors.hpp"
 
 namespace perrin {
@@ -47,11 +48,17 @@ std::vector<T> read_list(const hdf5::File& file, const std::string& name, hsize_
 
 }  // namespace
 
+bool is_trajectory(const std::filesystem::path& path) {
+  const std::string suffix = path.extension().string();
+  return equal_ignoring_case(suffix, ".h5md") || equal_ignoring_case(suffix, ".h5");
+}
+
 TrajectoryReader::TrajectoryReader(std::filesystem::path path) : path_(std::move(path)) {
   reading(path_, [this] {
     file_.emplace(hdf5::File::open_to_follow(path_));
     read_series();
     read_species();
+    for (Links& links : topology_.links) read_links(links);
     read_stages();
   });
 }
@@ -82,6 +89,30 @@ void TrajectoryReader::read_species() {
   for (std::size_t i = 0; i < particles; ++i) {
     require(type_of_[i] >= 0 && type_of_[i] < std::ssize(types_), "a species has no name");
     require(std::isfinite(radii_[i]) && radii_[i] > 0, "a radius is not a positive number");
+  }
+  if (!file_->contains(kParticles + "charge")) return;
+  charges_ = read_list<double>(*file_, kParticles + "charge", particles);
+  require(std::ranges::all_of(charges_, [](double q) { return std::isfinite(q); }),
+          "a charge is not finite");
+}
+
+void TrajectoryReader::read_links(Links& links) {
+  const std::string path = std::string("/connectivity/") + links.kind;
+  const std::string details = std::string("/parameters/") + links.kind;
+  if (!file_->contains("/connectivity") || !file_->contains(path)) return;
+  links.members = open_rows(*file_, path, 0, {static_cast<hsize_t>(links.arity)}).read<int>();
+  links.name_of = read_list<int>(*file_, details + "/type", links.members.size() / links.arity);
+  links.names = file_->open_dataset(details + "/names").read_texts();
+  for (std::size_t n = 0; n < links.size(); ++n) {
+    const auto is_sound = [&](int member) {
+      return member >= 0 && member < std::ssize(type_of_) &&
+             std::ranges::count(links[n], member) == 1;
+    };
+    if (std::ranges::all_of(links[n], is_sound) && links.name_of[n] >= 0 &&
+        links.name_of[n] < std::ssize(links.names))
+      continue;
+    throw InputError(
+        fmt::format("row {} of {} needs a name, and different particles that exist", n, path));
   }
 }
 
@@ -115,7 +146,7 @@ System TrajectoryReader::system(std::size_t frame) const {
   const Box box = reading(path_, [&] {
     return edges_ ? Box(edges_->read_rows<Basis<double>>(frame, 1).front()) : Box::open();
   });
-  System system{box, types_, type_of_, positions(frame)};
+  System system{box, types_, type_of_, positions(frame), {}, charges_, topology_};
   system.set_radii(radii_);
   return system;
 }

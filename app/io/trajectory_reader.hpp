@@ -19,6 +19,9 @@ struct FrameRange {
   [[nodiscard]] std::size_t size() const { return end - begin; }
 };
 
+/// Going by its name.
+bool is_trajectory(const std::filesystem::path& path);
+
 /// Reads what TrajectoryFile writes, a frame at a time, even while the run goes on or after it was
 /// killed. Any fault of the file is an InputError that names it.
 class TrajectoryReader {
@@ -42,6 +45,7 @@ class TrajectoryReader {
  private:
   void read_series();
   void read_species();
+  void read_links(Links& links);
   void read_stages();
 
   std::filesystem::path path_;
@@ -52,7 +56,9 @@ class TrajectoryReader {
   std::vector<double> times_;
   std::vector<ParticleType> types_;
   std::vector<double> radii_;
+  std::vector<double> charges_;  ///< empty for none
   std::vector<int> type_of_;
+  Topology topology_;
   std::vector<StageSpan> stages_;
 };
 

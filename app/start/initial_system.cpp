@@ -12,9 +12,13 @@
 #include <system_error>
 
 #include "app/config/words.hpp"
+#include "app/io/trajectory_reader.hpp"
+#include "app/start/chains.hpp"
 #include "app/start/lattice.hpp"
 #include "app/start/packing.hpp"
+#include "app/start/trajectory_frame.hpp"
 #include "app/start/xyz.hpp"
+#include "core/math/random.hpp"
 
 namespace perrin {
 namespace {
@@ -23,7 +27,7 @@ std::vector<ParticleType> particle_types(const ParticlesConfig& particles) {
   std::vector<ParticleType> types;
   types.reserve(particles.types.size());
   for (const TypeConfig& type : particles.types)
-    types.push_back({type.name, type.radius.value_or(1), type.charge});
+    types.push_back({type.name, type.radius.value_or(1), type.charge.value_or(0)});
   return types;
 }
 
@@ -46,19 +50,19 @@ Box filled_box(const Box& shape, double solid, VolumeFraction fraction) {
 }
 
 /// Refuses a count that would only end in swapping or in the process being killed.
-void require_memory_for(const std::vector<TypeConfig>& types) {
+void require_memory_for(const ParticlesConfig& particles) {
   constexpr double kLeastBytesPerParticle = 128;
   constexpr double kGiB = 0x1p30;
-  double count = 0;
-  for (const TypeConfig& type : types) count += static_cast<double>(*type.count);
+  const double count = particles.count();
   const double memory =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (count * kLeastBytesPerParticle <= memory) return;
-  const TypeConfig& largest = *std::ranges::max_element(types, {}, &TypeConfig::count);
-  throw SettingError("particles.types." + largest.name + ".count",
-                     fmt::format("{:.0f} particles need at least {:.1f} GiB of memory, and this "
-                                 "machine has {:.1f} GiB; use fewer",
-                                 count, count * kLeastBytesPerParticle / kGiB, memory / kGiB));
+  const TypeConfig& largest = *std::ranges::max_element(particles.types, {}, &TypeConfig::count);
+  throw SettingError(
+      particles.chains.empty() ? "particles.types." + largest.name + ".count" : "particles.chains",
+      fmt::format("{:.0f} particles need at least {:.1f} GiB of memory, and this "
+                  "machine has {:.1f} GiB; use fewer",
+                  count, count * kLeastBytesPerParticle / kGiB, memory / kGiB));
 }
 
 std::vector<Vec3d> lattice_positions(const Config& config, const Box& box,
@@ -89,33 +93,52 @@ Box room_for_cloud(const std::vector<double>& radii, const Notify& notify) {
   return Box::cube(edge);
 }
 
-System generated_system(const Config& config, const Notify& notify) {
-  const std::vector<TypeConfig>& types = config.particles.types;
-  require_memory_for(types);
-  std::vector<int> type_of;
-  std::vector<double> radii;
-  for (std::size_t i = 0; i < types.size(); ++i) {
-    type_of.insert(type_of.end(), *types[i].count, static_cast<int>(i));
-    radii.insert(radii.end(), *types[i].count, *types[i].radius);
+/// Log-normal, with each type's mean.
+std::vector<double> draw_radii(const Config& config, const std::vector<int>& type_of) {
+  const NormalSource source{config.run.seed, RandomStream::kRadii};
+  std::vector<double> radii(type_of.size());
+  for (std::size_t i = 0; i < radii.size(); ++i) {
+    const TypeConfig& type = config.particles.types[type_of[i]];
+    radii[i] = *type.radius;
+    if (type.polydispersity == 0) continue;
+    const double variance = std::log1p(type.polydispersity * type.polydispersity);
+    radii[i] *= std::exp(std::sqrt(variance) * source.draw<double>(i).a - variance / 2);
   }
+  return radii;
+}
+
+System generated_system(const Config& config, const Notify& notify) {
+  const ParticlesConfig& particles = config.particles;
+  require_memory_for(particles);
+  System system{Box::open(), particle_types(particles), {}, {}};
+  for (int type = 0; const TypeConfig& each : particles.types) {
+    system.type_of.insert(system.type_of.end(), *each.count, type++);
+  }
+  add_chains(particles.chains, system);
+  std::vector<double> radii = draw_radii(config, system.type_of);
   const double solid = solid_volume(radii);
   const auto* fraction = std::get_if<VolumeFraction>(&config.box);
-  const Box box =
+  system.box =
       fraction != nullptr ? filled_box(Box::cube(1), solid, *fraction) : std::get<Box>(config.box);
-  const Box room = box.is_open() ? room_for_cloud(radii, notify) : box;
-  if (config.particles.lattice) {
-    return {box, particle_types(config.particles), type_of,
-            lattice_positions(config, room, type_of, solid, notify)};
+  const Box room = system.box.is_open() ? room_for_cloud(radii, notify) : system.box;
+  if (particles.lattice) {
+    system.positions = lattice_positions(config, room, system.type_of, solid, notify);
+  } else {
+    try {
+      system.positions = particles.chains.empty()
+                             ? pack_at_random(room, radii, config.run.seed)
+                             : grow_chains(room, radii, particles.chains, config.run.seed);
+    } catch (const InputError& error) {
+      throw SettingError("box", error.what());
+    }
   }
-  try {
-    return {box, particle_types(config.particles), std::move(type_of),
-            pack_at_random(room, radii, config.run.seed)};
-  } catch (const InputError& error) {
-    throw SettingError("box", error.what());
-  }
+  system.set_radii(std::move(radii));
+  return system;
 }
 
 StartFrame read_start_file(const ParticlesConfig& particles) {
+  if (is_trajectory(*particles.file))
+    return read_trajectory_frame(*particles.file, particles.frame);
   std::ifstream stream(*particles.file, std::ios::binary);
   if (!stream) {
     const std::string reason = std::generic_category().message(errno);
@@ -276,6 +299,10 @@ System system_from_file(const Config& config, const Notify& notify) {
   System system{box, particle_types(config.particles), std::move(type_of),
                 std::move(frame.positions)};
   system.set_radii(std::move(radii));
+  system.topology = std::move(frame.topology);
+  for (std::size_t i = 0; i < frame.charges.size(); ++i) {
+    system.own_charges.push_back(types[system.type_of[i]].charge.value_or(frame.charges[i]));
+  }
   return system;
 }
 

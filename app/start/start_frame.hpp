@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/config/origin.hpp"
+#include "core/dynamics/topology.hpp"
 #include "core/math/vec3.hpp"
 
 namespace perrin {
@@ -30,7 +31,9 @@ struct StartFrame {
   std::vector<Species> species;
   std::vector<int> species_of;  ///< for each particle, an index into `species`
   std::vector<Vec3d> positions;
-  std::vector<double> radii;  ///< empty if the file gives none
+  std::vector<double> radii;    ///< empty if the file gives none
+  std::vector<double> charges;  ///< likewise
+  Topology topology;
 };
 
 }  // namespace perrin

@@ -31,6 +31,27 @@ std::optional<double> contact_time(const System& system, const SimulationSetting
   return rate > 0 ? std::optional(1 / rate) : std::nullopt;
 }
 
+std::optional<std::pair<double, std::string>> stiffest_time(const System& system,
+                                                            const SimulationSettings& settings) {
+  const std::vector<double> radii = system.smallest_radii();
+  std::optional<std::pair<double, std::string>> shortest;
+  for (const Force& force : settings.forces) {
+    double radius = HUGE_VAL;
+    for (std::size_t type = 0; type < radii.size(); ++type) {
+      if (force.acts_on(type)) radius = std::min(radius, radii[type]);
+    }
+    double stiffness = 0;
+    if (const auto potential = potential_of(force))
+      stiffness = potential->stiffness(radius, radius);
+    if (const auto* bonded = std::get_if<BondedForce>(&force.law))
+      stiffness = bonded->potential.stiffness_at(2 * radius);
+    if (const auto* wall = std::get_if<Wall>(&force.law)) stiffness = wall->stiffness / 2;
+    const double time = 1 / (2 * stiffness * stokes_mobility(radius, settings.fluid.viscosity));
+    if (stiffness > 0 && (!shortest || time < shortest->first)) shortest = {time, force.name};
+  }
+  return shortest;
+}
+
 std::optional<TrapTimes> trap_times(const System& system, const SimulationSettings& settings) {
   const std::vector<Vec3d> stiffness = trap_stiffness(system, settings.forces);
   double rate = 0;
@@ -88,6 +109,13 @@ void warn_of_long_steps(const System& system, const SimulationSettings& settings
                      "collisions will overshoot",
                      *time),
          kAccurateShareOfContact * *time);
+  }
+  if (const auto stiffest = stiffest_time(system, settings);
+      stiffest && settings.dt > stiffest->first) {
+    warn(fmt::format(
+             "a step is longer than the {:.2g} in which forces.{} relaxes, so it will overshoot",
+             stiffest->first, stiffest->second),
+         kAccurateShareOfContact * stiffest->first);
   }
   if (const auto times = trap_times(system, settings); times && settings.dt > times->together) {
     warn(fmt::format("a step is longer than the {:.2g} in which the traps pull their particles "

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <string>
+#include <utility>
 
 #include "core/dynamics/simulation.hpp"
 
@@ -15,6 +17,10 @@ double diffusive_step(const SimulationSettings& settings, double radius);
 /// The time in which the stiffest overlap relaxes, 1 / (k (mu_i + mu_j)), if there is a repulsion.
 /// Euler steps are unstable from twice that, and accurate well below it.
 std::optional<double> contact_time(const System& system, const SimulationSettings& settings);
+
+/// The like for the stiffest bond, wall or potential, with the name of its force. A table has none.
+std::optional<std::pair<double, std::string>> stiffest_time(const System& system,
+                                                            const SimulationSettings& settings);
 
 /// At this share of that time, the mean energy of contacts is a twentieth too high.
 inline constexpr double kAccurateShareOfContact = 0.2;

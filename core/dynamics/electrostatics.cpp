@@ -13,15 +13,11 @@
 #include "core/mobility/point_sum.hpp"
 
 namespace perrin {
-namespace {
 
-/// The energy of two unit charges a unit of length apart.
 double coupling_of(const CoulombForce& law, const Fluid& fluid) {
   if (law.bjerrum_length) return *law.bjerrum_length * fluid.kT;
   return 1 / (4 * std::numbers::pi * law.permittivity.value());
 }
-
-}  // namespace
 
 std::optional<std::string> background_note(const Box& box, const ElectrostaticSettings& settings,
                                            std::span<const double> charges) {
@@ -59,11 +55,14 @@ std::unique_ptr<Electrostatics> Electrostatics::make(const Machine& machine, Pla
   if (force == settings.forces.end()) return nullptr;
   std::vector<double> charges;
   double largest = 0;
-  for (const int type : system.type_of) {
-    charges.push_back(force->acts_on(type) ? system.types[type].charge : 0);
+  for (std::size_t i = 0; i < system.type_of.size(); ++i) {
+    charges.push_back(force->acts_on(system.type_of[i]) ? system.charge_of(i) : 0);
     largest = std::max(largest, std::abs(charges.back()));
   }
-  if (largest == 0) return nullptr;
+  if (largest == 0) {
+    notify(fmt::format("warning: no particle that forces.{} acts on has a charge", force->name));
+    return nullptr;
+  }
   if (const auto note = background_note(system.box, settings.electrostatics, charges))
     notify(*note);
 

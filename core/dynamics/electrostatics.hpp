@@ -9,6 +9,9 @@
 
 namespace perrin {
 
+/// The energy of two unit charges a unit of length apart.
+double coupling_of(const CoulombForce& law, const Fluid& fluid);
+
 /// What to tell of a net charge that gets a neutralising background, if there is one.
 std::optional<std::string> background_note(const Box& box, const ElectrostaticSettings& settings,
                                            std::span<const double> charges);

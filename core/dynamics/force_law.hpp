@@ -2,21 +2,20 @@
 
 #include <cmath>
 
+#include "core/dynamics/local_law.hpp"
+#include "core/dynamics/pair_potential.hpp"
 #include "core/kernels/rpy_pair.hpp"
 #include "core/math/cell_grid.hpp"
 #include "core/math/site.hpp"
 
 namespace perrin {
 
-struct ForceAndEnergy {
-  Vec3d force;
-  double energy;  ///< half of each pair's
-};
-
-/// The force between two types of sphere, per length of overlap.
+/// What acts between two types of sphere. The first two are per length of overlap.
 struct ContactLaw {
   double stiffness = 0;  ///< of the repulsions
   double hardness = 0;   ///< 1 / ((mu_i + mu_j) dt) for hard spheres, which have no energy
+  int hard_exclude = 0;
+  int first_potential = 0, end_of_potentials = 0;
 };
 
 /// How readily two RPY spheres of radii a and b, at `separation`, part along the unit vector
@@ -40,7 +39,8 @@ struct ChargeLaw {
   double energy_unit = 0;
 };
 
-/// All the forces of a run, as tables on the device that holds the particles.
+/// All the forces of a run, as tables on the device that holds the particles. Unless the law is
+/// `general`, its functions may be called with General = false, which spares a GPU's registers.
 struct ForceLaw {
   /// In open space a cube that only sorts the particles into cells, each with any number of others.
   Basis<double> lattice;
@@ -53,7 +53,9 @@ struct ForceLaw {
   const int* type_of;
   const double* radius;      ///< by type
   const double* own_radius;  ///< by particle; null if the types give them all
-  const int* large;          ///< the particles with a radius above half the range
+  double largest_small;
+  PairReach reach;   ///< of all the pair forces
+  const int* large;  ///< the particles with a radius above `largest_small`
   int large_count;
   const Vec3d* steady;          ///< by particle; null for none
   const Vec3d* anchor;          ///< by particle; null without traps
@@ -62,13 +64,23 @@ struct ForceLaw {
   bool hydrodynamic;
   const Vec3d* frozen;  ///< the positions that the mobility has; null if they are the present ones
   ChargeLaw charges;
+  bool general;  ///< there are some of the following
+  const PairPotential* potentials;
+  Exclusions exclusions;
+  LocalLaw local;
 
-  /// All but the contacts.
+  /// All but the pair forces.
+  template <bool General = true>
   PERRIN_PORTABLE ForceAndEnergy external(std::size_t id, const Vec3d* positions) const {
     ForceAndEnergy sum{steady != nullptr ? steady[id] : Vec3d{}, 0};
     if (charges.charge != nullptr) {
       sum.force += charges.force_unit * charges.charge[id] * charges.field[id];
       sum.energy = charges.energy_unit * charges.charge[id] * charges.potential[id] / 2;
+    }
+    if (General && general) {
+      local.add(
+          static_cast<int>(id), type_at(id), radius_of(id), positions,
+          [&](Vec3d d) { return nearest(d); }, sum);
     }
     if (anchor == nullptr) return sum;
     const Vec3d k = trap_stiffness[type_at(id)];
@@ -78,19 +90,20 @@ struct ForceLaw {
   }
 
   /// On the particle at `sorted[self]`, given all of them sorted into the cells of `grid`.
+  template <bool General = true>
   PERRIN_PORTABLE ForceAndEnergy on(int self, const Site<double>* sorted, const int* starts,
                                     const Vec3d* positions) const {
     const Site<double> site = sorted[self];
     const Vec3d here = site.fraction();
-    ForceAndEnergy sum = external(site.id, positions);
+    ForceAndEnergy sum = external<General>(site.id, positions);
     // Called nine times for a particle or two each, so a call would cost as much as its work.
     const auto visit = [&](int begin, int end, Vec3i image) __attribute__((always_inline)) {
       const Vec3d origin = here - image.as<double>();
       for (int j = begin; j < end; ++j) {
         const Vec3d d = lattice.combine(origin - sorted[j].fraction());
         if (dot(d, d) >= range * range || (j == self && image == Vec3i{0, 0, 0})) continue;
-        add_small_contact(site.id, sorted[j].id,
-                          open ? positions[site.id] - positions[sorted[j].id] : d, sum);
+        add_small_contact<General>(site.id, sorted[j].id,
+                                   open ? positions[site.id] - positions[sorted[j].id] : d, sum);
       }
     };
     grid.for_each_run(site.cell(grid.cells), starts, visit);
@@ -98,9 +111,10 @@ struct ForceLaw {
   }
 
   /// What the nearest image of particle j does to particle i.
+  template <bool General = true>
   PERRIN_PORTABLE void add_nearest_contact(std::size_t i, std::size_t j, const Vec3d* positions,
                                            ForceAndEnergy& sum) const {
-    add_small_contact(i, j, nearest(positions[i] - positions[j]), sum);
+    add_small_contact<General>(i, j, nearest(positions[i] - positions[j]), sum);
   }
 
   /// A large sphere finds its own contacts, but for those with a larger one. Calls visit(j, what
@@ -114,10 +128,10 @@ struct ForceLaw {
     const double own = radius_of(i);
     const double margin = rough_range() - range;
     SortedCells<Real>{grid, lattice, widths, sorted, starts}.for_each_within(
-        centre, 2 * own + margin, lane, lanes, [&](int at, Vec3d rough) {
+        centre, reach.of(own, own) + margin, lane, lanes, [&](int at, Vec3d rough) {
           const std::size_t j = sorted[at].id;
           const double other = radius_of(j);
-          if (other > own || norm(rough) > own + other + margin) return;
+          if (other > own || norm(rough) > reach.of(own, other) + margin) return;
           const Vec3d d = nearest(positions[i] - positions[j] + rough) - rough;
           if (i == j && norm(rough) < own) return;
           ForceAndEnergy push{};
@@ -136,13 +150,15 @@ struct ForceLaw {
            Site<float>::kUnit * (norm(lattice.a) + norm(lattice.b) + norm(lattice.c));
   }
 
+  template <bool General>
   PERRIN_PORTABLE void add_small_contact(std::size_t i, std::size_t j, Vec3d d,
                                          ForceAndEnergy& sum) const {
-    if (large_count == 0 || 2 * std::fmax(radius_of(i), radius_of(j)) <= range)
-      add_contact(i, j, d, sum);
+    if (large_count == 0 || std::fmax(radius_of(i), radius_of(j)) <= largest_small)
+      add_contact<General>(i, j, d, sum);
   }
 
   /// What particle j does to particle i, which is `d` away from it.
+  template <bool General = true>
   PERRIN_PORTABLE void add_contact(std::size_t i, std::size_t j, Vec3d d,
                                    ForceAndEnergy& sum) const {
     const int type = type_at(i);
@@ -151,10 +167,21 @@ struct ForceLaw {
     const double a = radius_of(i);
     const double b = radius_of(j);
     const double overlap = a + b - r;
-    if (overlap <= 0) return;
+    if (overlap <= 0 && !(General && general)) return;
     // Two particles at one point have no line between them; their order picks one.
     const Vec3d line = r > 0 ? 1 / r * d : Vec3d{i < j ? -1.0 : 1.0, 0, 0};
     ContactLaw law = contact[type * types + other];
+    if (General && general) {
+      const int bonds = exclusions.bonds_between(static_cast<int>(i), static_cast<int>(j));
+      for (int n = law.first_potential; n < law.end_of_potentials; ++n) {
+        if (bonds <= potentials[n].exclude) continue;
+        const auto [energy, slope] = potentials[n].at(r, a, b);
+        sum.force -= slope * line;
+        sum.energy += energy / 2;
+      }
+      if (overlap <= 0) return;
+      if (bonds <= law.hard_exclude) law.hardness = 0;
+    }
     if (own_radius != nullptr)
       law.hardness *= (1 / radius[type] + 1 / radius[other]) / (1 / a + 1 / b);
     if (hydrodynamic && law.hardness > 0) {

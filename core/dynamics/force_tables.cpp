@@ -21,17 +21,34 @@ std::vector<ContactLaw> contact_table(const System& system, const SimulationSett
   std::vector<ContactLaw> table(types * types);
   for (const Force& force : settings.forces) {
     for (std::size_t pair = 0; pair < table.size(); ++pair) {
-      if (!force.acts_on(pair / types) || !force.acts_on(pair % types)) continue;
+      if (!force.acts_between(pair / types, pair % types)) continue;
       if (const auto* repulsion = std::get_if<Repulsion>(&force.law)) {
-        table[pair].stiffness += repulsion->stiffness;
+        if (force.exclude == 0) table[pair].stiffness += repulsion->stiffness;
       } else if (std::holds_alternative<HardSpheres>(force.law)) {
         // Not added: a pair that two such forces name is no harder for it.
+        table[pair].hard_exclude = table[pair].hardness > 0
+                                       ? std::min(table[pair].hard_exclude, force.exclude)
+                                       : force.exclude;
         table[pair].hardness =
             1 / ((mobility(pair / types) + mobility(pair % types)) * settings.dt);
       }
     }
   }
   return table;
+}
+
+std::optional<PairPotential> potential_of(const Force& force) {
+  std::optional<PairPotential> potential;
+  if (const auto* pair = std::get_if<PairForce>(&force.law)) {
+    potential = pair->potential;
+    potential->knots = pair->knots.data();
+    potential->knot_count = static_cast<int>(pair->knots.size());
+  } else if (const auto* soft = std::get_if<Repulsion>(&force.law);
+             soft != nullptr && force.exclude > 0) {
+    potential = {.shape = PairShape::kRepulsion, .epsilon = soft->stiffness};
+  }
+  if (potential) potential->exclude = force.exclude;
+  return potential;
 }
 
 std::vector<Vec3d> steady_forces(const System& system, const SimulationSettings& settings) {

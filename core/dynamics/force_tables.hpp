@@ -16,8 +16,11 @@ bool has_force(std::span<const Force> forces) {
                              [](const Force& f) { return std::holds_alternative<Law>(f.law); });
 }
 
-/// As [type][type].
+/// As [type][type], without the potentials.
 std::vector<ContactLaw> contact_table(const System& system, const SimulationSettings& settings);
+
+/// Of a force that a ContactLaw cannot hold. A table's knots stay the force's own.
+std::optional<PairPotential> potential_of(const Force& force);
 
 /// By particle, all that does not depend on the positions; empty if that is nothing.
 std::vector<Vec3d> steady_forces(const System& system, const SimulationSettings& settings);

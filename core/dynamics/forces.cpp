@@ -19,7 +19,8 @@ std::vector<double> radii_of(const System& system) {
 }
 
 bool has_pair_force(const SimulationSettings& settings) {
-  return has_force<Repulsion>(settings.forces) || has_force<HardSpheres>(settings.forces);
+  return has_force<Repulsion>(settings.forces) || has_force<HardSpheres>(settings.forces) ||
+         has_force<PairForce>(settings.forces);
 }
 
 bool is_hydrodynamic(const SimulationSettings& settings) {
@@ -35,6 +36,8 @@ bool needs_frozen_positions(const SimulationSettings& settings) {
 struct ContactSearch {
   double largest_small = 0;  ///< a few larger spheres look for their own
   std::vector<int> large;
+  double range = 0;  ///< between the others
+  PairReach reach;
   double skin = 0;
   int longest_row = 0;
 };
@@ -42,7 +45,6 @@ struct ContactSearch {
 /// With a list that lasts for about eight steps, unless it would last for hardly two or have long
 /// rows.
 ContactSearch contact_search(const System& system, const SimulationSettings& settings) {
-  constexpr int kLongestRow = 64;
   constexpr double kDensityOfCloud = 0.05;  // taken for open space
   if (!has_pair_force(settings)) return {};
   const std::vector<double> radii = system.all_radii();
@@ -52,13 +54,22 @@ ContactSearch contact_search(const System& system, const SimulationSettings& set
   for (int i = 0; i < particles; ++i) {
     if (radii[i] > unit) search.large.push_back(i);
   }
+  search.range = 2 * unit;
+  for (const Force& force : settings.forces) {
+    const auto potential = potential_of(force);
+    if (!potential) continue;
+    const PairReach reach = potential->reach();
+    search.range = std::max(search.range, reach.of(unit, unit));
+    search.reach = {std::max(search.reach.stretch, reach.stretch),
+                    std::max(search.reach.extra, reach.extra)};
+  }
   const double motion = diffusive_step(settings, std::ranges::min(radii)) / unit;
   const double skin = std::clamp(2 * std::sqrt(8) * farthest_motion(motion, particles), 0.4, 1.5);
   const double density =
       system.box.is_open() ? kDensityOfCloud : particles * std::pow(unit, 3) / system.box.volume();
-  const int row = usual_longest_row(mean_row(2 + skin, density));
+  const int row = usual_longest_row(mean_row(search.range / unit + skin, density));
   const bool lasts = motion == 0 || list_lifetime(skin, motion, particles) >= 2;
-  if (lasts && row <= kLongestRow && search.large.empty()) {
+  if (lasts && row <= (search.range > 2 * unit ? 256 : 64) && search.large.empty()) {
     search.skin = skin * unit;
     search.longest_row = row;
   }
@@ -67,11 +78,11 @@ ContactSearch contact_search(const System& system, const SimulationSettings& set
 
 /// In open space, a cube with about a cell for each particle, in which none meets two images of
 /// another.
-Box box_of_cells(const System& system) {
+Box box_of_cells(const System& system, const ContactSearch& search) {
   if (!system.box.is_open()) return system.box.reduced();
-  const std::vector<double> radii = system.all_radii();
-  const double cell = 3.6 * Suspension::of_spheres(system.box, radii, 1).radius;
-  return Box::cube(std::max(cell * (3 + std::cbrt(radii.size())), 5 * std::ranges::max(radii)));
+  const double largest = std::ranges::max(system.all_radii());
+  return Box::cube(std::max(1.8 * search.range * (3 + std::cbrt(system.positions.size())),
+                            2.5 * search.reach.of(largest, largest)));
 }
 
 }  // namespace
@@ -84,7 +95,7 @@ Forces::Forces(Device& device, const System& system, const SimulationSettings& s
       type_of_(device.upload<int>(system.type_of)),
       radii_(device.upload<double>(radii_of(system))),
       own_radii_(device.upload<double>(system.own_radii)),
-      contacts_(device.upload<ContactLaw>(contact_table(system, settings))),
+      tables_(device, system, settings),
       steady_(device.upload<Vec3d>(steady_forces(system, settings))),
       trap_stiffness_(device.upload<Vec3d>(trap_stiffness(system, settings.forces))),
       anchors_(device.memory()),
@@ -97,33 +108,42 @@ Forces::Forces(Device& device, const System& system, const SimulationSettings& s
     device.copy(places.data, anchors.places.data(), places.bytes());
     device.synchronize();
     least_energy_ = anchors.energy;
-  } else if (!between_pairs_ && charges.charge == nullptr) {
+  } else if (!between_pairs_ && charges.charge == nullptr && !tables_.general()) {
     return;
   }
-  const Box box = box_of_cells(system);
   const ContactSearch search = contact_search(system, settings);
-  const double diameter = 2 * search.largest_small;
+  const Box box = box_of_cells(system, search);
+  constexpr double kWithinEveryCutoff = 2.49;  // in radii
+  can_borrow_pairs_ = between_pairs_ && search.large.empty() &&
+                      search.range <= kWithinEveryCutoff * search.largest_small;
   large_.emplace(device.upload<int>(search.large));
   field_ = device.make_force_field(
       {.lattice = box.vectors(),
        .to_fraction = box.reciprocal(),
        .open = system.box.is_open(),
-       .grid = between_pairs_ ? CellGrid::covering(box, diameter, 2.0 * particles_) : CellGrid{},
-       .range = diameter,
+       .grid =
+           between_pairs_ ? CellGrid::covering(box, search.range, 2.0 * particles_) : CellGrid{},
+       .range = search.range,
        .skin = search.skin,
        .types = static_cast<int>(system.types.size()),
        .type_of = type_of_.data(),
        .radius = radii_.data(),
        .own_radius = own_radii_.data(),
+       .largest_small = search.largest_small,
+       .reach = search.reach,
        .large = large_->data(),
        .large_count = static_cast<int>(search.large.size()),
        .steady = steady_.data(),
        .anchor = anchors_.data(),
        .trap_stiffness = trap_stiffness_.data(),
-       .contact = contacts_.data(),
+       .contact = tables_.contacts,
        .hydrodynamic = is_hydrodynamic(settings),
        .frozen = frozen_.data(),
-       .charges = charges},
+       .charges = charges,
+       .general = tables_.general(),
+       .potentials = tables_.potentials,
+       .exclusions = tables_.exclusions,
+       .local = tables_.local},
       particles_);
 }
 
@@ -141,7 +161,9 @@ double Forces::bytes_for(const System& system, const SimulationSettings& setting
     each +=
         2 * sizeof(Site<double>) + (8 + contact_search(system, settings).longest_row) * sizeof(int);
   }
-  return static_cast<double>(each * system.positions.size());
+  constexpr std::size_t kForEachBond = 250;  // with its angles, dihedrals and exclusions
+  return static_cast<double>(each * system.positions.size() +
+                             kForEachBond * system.topology.bonds().size());
 }
 
 void Forces::begin_window(ConstBlock positions) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/device/device.hpp"
+#include "core/dynamics/potential_tables.hpp"
 #include "core/dynamics/simulation.hpp"
 
 namespace perrin {
@@ -21,12 +22,11 @@ class Forces {
   void begin_window(ConstBlock positions);
   /// Empty if there are no forces. `pairs` may have been found at these positions already.
   ConstBlock at(ConstBlock positions, const PairList* pairs = nullptr);
-  /// Of the repulsions, traps and charges.
+  /// Of all but the constant forces.
   double energy(ConstBlock positions);
 
-  [[nodiscard]] bool between_pairs() const { return between_pairs_; }
   /// Whether the near half's list holds all the pairs that are needed.
-  [[nodiscard]] bool can_borrow_pairs() const { return between_pairs_ && large_->size() == 0; }
+  [[nodiscard]] bool can_borrow_pairs() const { return can_borrow_pairs_; }
   /// Each particle's type, on the device.
   [[nodiscard]] const int* type_of() const { return type_of_.data(); }
 
@@ -34,11 +34,12 @@ class Forces {
   Device& device_;
   int particles_;
   bool between_pairs_;
+  bool can_borrow_pairs_ = false;
   Buffer<int> type_of_;
   Buffer<double> radii_;
   Buffer<double> own_radii_;
   std::optional<Buffer<int>> large_;
-  Buffer<ContactLaw> contacts_;
+  PotentialTables tables_;
   Buffer<Vec3d> steady_;
   Buffer<Vec3d> trap_stiffness_;
   Buffer<Vec3d> anchors_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstring>
 
 #include "core/device/block.hpp"
 #include "core/math/random.hpp"
@@ -28,6 +29,29 @@ struct FreeMotion {
   }
 };
 
+/// The first step in which a force threw a particle too far, or a position was lost. Its words suit
+/// a GPU's atomics.
+struct Runaway {
+  static constexpr unsigned long long kNever = ~0ULL;
+
+  unsigned long long step = kNever;
+  unsigned long long worst =
+      0;  ///< a float's bits, for how far the force pushed, above the particle
+  unsigned long long first_without_force =
+      kNever;  ///< the lowest particle whose force is not finite
+
+  static PERRIN_PORTABLE unsigned long long rank(float push, int particle) {
+    unsigned bits = 0;
+    std::memcpy(&bits, &push, sizeof bits);
+    return static_cast<unsigned long long>(bits) << 32U | static_cast<unsigned>(particle);
+  }
+};
+
+struct MoveLimit {
+  double length;
+  double mobility_dt;
+};
+
 /// positions += unit (first + second), either of which may be empty. The steps are added to `sums`.
 struct Move {
   Block positions;
@@ -36,14 +60,26 @@ struct Move {
   const int* type_of;
   int types;
   DisplacementSums* sums;  ///< by type
+  ConstBlock forces;
+  const MoveLimit* limits;  ///< by type
+  Runaway* runaway;
+  std::uint64_t step_number;
 
-  PERRIN_PORTABLE void apply(int particle, DisplacementSums& sum) const {
+  /// Calls alarm(push) if the particle ran away. Noise and hydrodynamics can each make one of the
+  /// two lengths long, so it takes both.
+  template <class Alarm>
+  PERRIN_PORTABLE void apply(int particle, int type, DisplacementSums& sum, Alarm alarm) const {
     Vec3d step{};
     if (!first.empty()) step += unit * first.data[particle];
     if (!second.empty()) step += unit * second.data[particle];
     positions.data[particle] += step;
     sum.displacement += step;
     sum.squared += dot(step, step);
+    const auto [length, mobility_dt] = limits[type];
+    if (dot(step, step) < length * length) return;
+    const double push = forces.empty() ? 0 : mobility_dt * norm(forces.data[particle]);
+    if (push <= length && std::isfinite(dot(step, step))) return;
+    alarm(std::isfinite(push) ? static_cast<float>(std::fmin(push, 1e38)) : HUGE_VALF);
   }
 };
 

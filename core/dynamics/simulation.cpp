@@ -1,24 +1,19 @@
 #include "core/dynamics/simulation.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 #include <stdexcept>
 #include <utility>
 
 #include "core/dynamics/advice.hpp"
 #include "core/dynamics/electrostatics.hpp"
 #include "core/dynamics/forces.hpp"
+#include "core/dynamics/move_guard.hpp"
 #include "core/dynamics/overlap.hpp"
 #include "core/dynamics/replayer.hpp"
 #include "core/dynamics/stepper.hpp"
 
 namespace perrin {
 namespace {
-
-/// In radii. Steps like these leap over the forces that should have stopped them.
-constexpr double kWildStep = 10;
 
 Placement placement_of(const Stepper& stepper, const Machine& machine,
                        const SimulationSettings& settings) {
@@ -40,18 +35,11 @@ struct Simulation::State {
         positions(as_block(storage, static_cast<int>(system.positions.size()))),
         electrostatics(Electrostatics::make(machine, placement, system, settings, notify)),
         forces(device, system, settings, electrostatics ? electrostatics->law() : ChargeLaw{}),
-        counts(system.types.size()),
+        guard(device, system, settings),
         seen_sums(system.types.size()),
         sums(device.upload<DisplacementSums>(seen_sums)),
-        largest_radius(std::ranges::max(system.all_radii())),
         window(settings.hydrodynamics.window),
-        first_step(settings.first_step),
-        replayer(device, settings.hydrodynamics.window) {
-    for (const int type : system.type_of) ++counts[type];
-    const auto traps = trap_times(system, settings);
-    may_explode =
-        forces.between_pairs() || electrostatics || (traps && settings.dt > traps->together);
-  }
+        replayer(device, settings.hydrodynamics.window) {}
 
   void queue_step(Moment now) {
     if (now.step % window == 0) forces.begin_window(positions);
@@ -60,8 +48,9 @@ struct Simulation::State {
     if (electrostatics) electrostatics->update(positions, now.routine);
     const ConstBlock force = forces.at(positions, pairs);
     const auto [first, second, unit] = stepper->displace(now, positions, force, forces.type_of());
-    device.move({positions, first, second, unit, forces.type_of(), static_cast<int>(counts.size()),
-                 sums.data()});
+    device.move({positions, first, second, unit, forces.type_of(),
+                 static_cast<int>(seen_sums.size()), sums.data(), force, guard.limits(),
+                 guard.record(), now.step});
   }
 
   void attend_step() {
@@ -89,26 +78,6 @@ struct Simulation::State {
     return steps > 0;
   }
 
-  /// Looks at the last `steps` steps, which it waits for.
-  void check_motion(std::uint64_t steps) {
-    const auto before = std::exchange(seen_sums, device.download(sums.data(), sums.size()));
-    for (std::size_t type = 0; type < counts.size(); ++type) {
-      if (counts[type] == 0) continue;
-      const auto moves = static_cast<double>(counts[type] * steps);
-      const Vec3d mean = 1 / moves * (seen_sums[type].displacement - before[type].displacement);
-      const double variance =
-          (seen_sums[type].squared - before[type].squared) / moves - dot(mean, mean);
-      const bool wild = may_explode && variance > std::pow(kWildStep * largest_radius, 2);
-      if (std::isfinite(variance) && !wild) continue;
-      throw std::runtime_error(
-          fmt::format("the run has blown up by step {}: {}. Lower run.dt, or weaken the forces",
-                      first_step + step,
-                      wild ? fmt::format("particles move {:.2g} radii in a step",
-                                         std::sqrt(variance) / largest_radius)
-                           : "some positions are not finite"));
-    }
-  }
-
   Machine machine;
   std::unique_ptr<Stepper> stepper;
   Device& device;
@@ -117,13 +86,10 @@ struct Simulation::State {
   Block positions;
   std::unique_ptr<Electrostatics> electrostatics;
   Forces forces;
-  std::vector<std::uint64_t> counts;  ///< by type
+  MoveGuard guard;
   std::vector<DisplacementSums> seen_sums;
   Buffer<DisplacementSums> sums;
-  double largest_radius;
-  bool may_explode = false;  ///< otherwise any length of step is the user's choice
   std::uint64_t window;
-  std::uint64_t first_step;
   std::uint64_t step = 0;
   Replayer replayer;
 };
@@ -140,10 +106,17 @@ Simulation::Simulation(const Machine& machine, const System& system,
 Simulation::~Simulation() = default;
 
 void Simulation::advance(std::uint64_t steps) {
-  for (const std::uint64_t end = state_->step + steps; state_->step < end;) {
-    if (!state_->replay_until(end)) state_->attend_step();
+  State& state = *state_;
+  try {
+    for (const std::uint64_t end = state.step + steps; state.step < end;) {
+      if (!state.replay_until(end)) state.attend_step();
+    }
+  } catch (const std::exception&) {
+    state.guard.check();  // what follows a blow-up says less than the blow-up
+    throw;
   }
-  if (steps > 0) state_->check_motion(steps);
+  state.seen_sums = state.device.download(state.sums.data(), state.sums.size());
+  state.guard.check();
 }
 
 void Simulation::set_positions(std::span<const Vec3d> positions) {

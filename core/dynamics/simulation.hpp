@@ -23,6 +23,7 @@ struct SimulationSettings {
   ElectrostaticSettings electrostatics;
   ComputeSettings compute;
   double dt = 0;
+  std::optional<double> max_move;  ///< by a force in one step; empty for a radius
   std::uint64_t seed = 0;
   /// The steps of earlier stages, whose random numbers are used up. `Simulation::step` omits them.
   std::uint64_t first_step = 0;
@@ -54,7 +55,7 @@ class Simulation {
 
   [[nodiscard]] std::uint64_t step() const;
   [[nodiscard]] std::vector<Vec3d> positions() const;
-  /// Of the repulsions, traps and charges, at the current positions.
+  /// Of all but the constant forces, at the current positions.
   [[nodiscard]] double potential_energy();
   /// For each type, the sums over all steps so far.
   [[nodiscard]] std::vector<DisplacementSums> displacement_sums() const;

@@ -1,5 +1,7 @@
 #include "core/dynamics/stepper.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -213,6 +215,14 @@ std::vector<Vec3d> initial_forces(const Machine& machine, const System& system,
   Forces forces(*machine.host, system, settings);
   const ConstBlock found =
       forces.at({system.positions.data(), static_cast<int>(system.positions.size()), 1});
+  for (std::size_t i = 0; !found.empty() && i < found.size(); ++i) {
+    if (std::isfinite(norm(found.data[i]))) continue;
+    throw SettingError(
+        "forces",
+        fmt::format("that on particle {} (counting from 0) is not finite at the start; look for a "
+                    "FENE bond beyond its max_length, or two particles at one point",
+                    i));
+  }
   return found.empty() ? std::vector<Vec3d>{} : std::vector(found.data, found.data + found.size());
 }
 

@@ -1,5 +1,6 @@
 #include "core/dynamics/system.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace perrin {

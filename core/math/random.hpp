@@ -13,7 +13,14 @@
 namespace perrin {
 
 /// Uses of one seed that must not share numbers.
-enum class RandomStream : std::uint32_t { kBrownian = 1, kProbeForces, kProbeTargets, kTuning };
+enum class RandomStream : std::uint32_t {
+  kBrownian = 1,
+  kProbeForces,
+  kProbeTargets,
+  kTuning,
+  kRadii,
+  kChains
+};
 
 template <class Real>
 struct Quartet {

@@ -34,7 +34,7 @@ def test_a_trap_keeps_its_anchors_until_it_is_switched_off(run, tmp_path):
     result = run(
         fluid={"kT": 0},
         hydrodynamics=FREE,
-        run={"dt": 1, "steps": 1},
+        run={"dt": 1, "steps": 1, "max_move": 20},
         stages=[
             {"forces": {"wind": wind}},
             {"forces": {"well": trap}},

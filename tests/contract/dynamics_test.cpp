@@ -70,6 +70,7 @@ TEST_P(Dynamics, RepulsionMatchesAPlainSumOverPairs) {
     for (int i = 0; i < particles; i += 3) system.type_of[i] = 2;
     settings.fluid.kT = 0;
     settings.hydrodynamics.model = HydrodynamicModel::kNone;
+    settings.max_move = 10;
     settings.forces = {{"contact", Repulsion{30}, {}}, {"lift", ConstantForce{{0, 0, 2}}, {2}}};
     Simulation simulation = simulate(system);
     const Contacts expected = plain_repulsion(system, 30);

@@ -73,7 +73,7 @@ compute:
   gpus: [0]
   memory: auto
   ewald: {cutoff: auto, shape: auto, mesh: auto, order: auto, interpolation: auto}
-run: {dt: 0.001, steps: 2000, seed: 7}
+run: {dt: 0.001, steps: 2000, seed: 7, max_move: auto}
 output:
   directory: out
   trajectory: {every: 20}
@@ -165,7 +165,7 @@ TEST_F(ConfigTest, OneFormOfBoxReplacesAnother) {
 
 TEST_F(ConfigTest, RefusalsNameTheFileLineAndKey) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"  time: 1", "run.yaml:8: run.time: unknown key 'time'; use dt, steps or seed"},
+      {"  time: 1", "run.yaml:8: run.time: unknown key 'time'; use dt, steps, seed or max_move"},
       {"  seeed: 1", "run.yaml:8: run.seeed: unknown key 'seeed'; did you mean 'seed'?"},
       {"fluid:\n  kt: 1", "run.yaml:9: fluid.kt: unknown key 'kt'; did you mean 'kT'?"},
       {"fluid:\n  kT:\n\n", "run.yaml:9: fluid.kT: has no value; give a number of 0 or more"},

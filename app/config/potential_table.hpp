@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "core/dynamics/pair_potential.hpp"
+
+namespace perrin {
+
+/// Reads rows of a distance and an energy, and gives each the slope of the parabola through its
+/// neighbours. Throws an InputError that names the line.
+std::vector<Knot> read_potential_table(const std::filesystem::path& file);
+
+}  // namespace perrin

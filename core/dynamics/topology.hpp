@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/dynamics/pair_potential.hpp"
+
+namespace perrin {
+
+/// All the bonds, or angles, or dihedrals of a system.
+struct Links {
+  const char* kind;
+  int arity;
+  std::vector<int> members = {};  ///< `arity` for each link
+  std::vector<int> name_of = {};  ///< for each link, an index into `names`
+  std::vector<std::string> names = {};
+
+  [[nodiscard]] std::size_t size() const { return name_of.size(); }
+  [[nodiscard]] std::span<const int> operator[](std::size_t link) const {
+    return std::span(members).subspan(link * arity, arity);
+  }
+};
+
+struct Topology {
+  /// Without any.
+  Topology();
+
+  std::array<Links, 3> links;  ///< bonds, angles and dihedrals
+
+  [[nodiscard]] const Links& bonds() const { return links[0]; }
+  /// Those that are given. Where there are none, every path along bonds of one name.
+  [[nodiscard]] Links of_arity(int arity, int particles) const;
+  /// For each particle, the others that are up to `most_bonds` away.
+  [[nodiscard]] std::vector<std::vector<Exclusions::Entry>> within(int most_bonds,
+                                                                   int particles) const;
+};
+
+}  // namespace perrin
