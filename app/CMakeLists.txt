@@ -4,6 +4,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_library(UDUNITS_LIBRARY udunits2 REQUIRED)
+find_path(UDUNITS_INCLUDE_DIR udunits2.h PATH_SUFFIXES udunits2 REQUIRED)
 
 # What opens the devices, which the public library needs too.
 file(GLOB machine_sources CONFIGURE_DEPENDS *.cpp)
@@ -26,7 +28,8 @@ add_library(perrin_app STATIC ${sources})
 perrin_compile_by_directory(perrin_app)
 target_link_libraries(perrin_app
   PUBLIC perrin_machine HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads
-  PRIVATE ${YAML_CPP_LIBRARIES} OpenMP::OpenMP_CXX)
+  PRIVATE ${YAML_CPP_LIBRARIES} ${UDUNITS_LIBRARY} OpenMP::OpenMP_CXX)
+target_include_directories(perrin_app SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
 
 add_executable(perrin ${entry_point})
 target_link_libraries(perrin PRIVATE perrin_app perrin_validation CLI11::CLI11)

@@ -16,6 +16,7 @@ inline constexpr int kMostGpus = 16;
 struct Fluid {
   double viscosity = 0.05305164769729845;  ///< 1 / (6 pi): a unit sphere has unit mobility
   double kT = 1;
+  std::optional<double> temperature = std::nullopt;  ///< in K, in a run with physical units
 };
 
 enum class HydrodynamicModel { kRpy, kNone };

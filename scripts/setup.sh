@@ -6,7 +6,7 @@ cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
 # shellcheck disable=SC2034
 readonly build_packages=(
   g++ cmake ninja-build pkg-config libhwy-dev libfftw3-dev libtbb-dev libyaml-cpp-dev libhdf5-dev
-  nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev librandom123-dev
+  nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev librandom123-dev libudunits2-dev
 )
 
 announce() { printf '\n== %s\n' "$*" >&2; }

@@ -152,6 +152,7 @@ void dry_run(const Config& config) {
   console.release_notes();
 
   print_row("particles", std::to_string(system.positions.size()));
+  if (config.fluid.temperature) print_row("units", "nm, ps and kJ/mol");
   print_disk(config, system.positions.size());
   double seconds = 0;
   for (std::size_t i = 0; i < stages.size(); ++i) {

@@ -115,6 +115,7 @@ void print_engine(const EngineReport& engine) {
 void print_summary(const Summary& summary) {
   print_row("particles", std::to_string(summary.particles));
   print_row("steps", std::to_string(summary.steps));
+  if (summary.has_units) print_row("units", "nm, ps and kJ/mol; diffusion in nm^2/ps");
   print_engine(summary.engine);
   print_row("step", fmt::format("{:.3f} ms", summary.ms_per_step));
   if (summary.ms_per_product)

@@ -88,11 +88,16 @@ std::string in_stage(const std::string& problem, const std::string& stage_name) 
   return fmt::format("{} (in stage {})", problem, in_quotes(stage_name));
 }
 
+Field in_units_of(const Fluid& fluid, const Field& root) {
+  return root.with_kT(fluid.temperature ? std::optional(fluid.kT) : std::nullopt);
+}
+
 /// The sections that are whole without a stage's help.
-Config read_model(const Field& root, const std::filesystem::path& directory) {
-  allow_sections(root);
+Config read_model(const Field& written, const std::filesystem::path& directory) {
+  allow_sections(written);
   Config config;
-  config.fluid = read_fluid(root["fluid"]);
+  config.fluid = read_fluid(written["fluid"]);
+  const Field root = in_units_of(config.fluid, written);
   config.box = read_box(root["box"]);
   config.particles = read_particles(root["particles"], directory);
   config.forces = read_forces(root["forces"], config.particles.types, directory);
@@ -110,7 +115,7 @@ Config read_stage(StageTree stage, const std::filesystem::path& directory) try {
   const auto tree = std::make_shared<const Node>(std::move(stage.tree));
   const Field root(*tree);
   Config config = read_model(root, directory);
-  config.run = read_run(root["run"]);
+  config.run = read_run(in_units_of(config.fluid, root)["run"]);
   config.output = read_output(root["output"], config.run.steps);
   config.origins = Origins(tree, stage.name);
   config.stage_name = stage.name;
@@ -142,6 +147,10 @@ Config read_config(Node written, const std::filesystem::path& directory,
   for (StageTree& tree : expand_stages(written)) {
     const bool has_seed = find_given(tree.tree, "run.seed") != nullptr;
     Config& stage = stages.emplace_back(read_stage(std::move(tree), directory));
+    if (stage.fluid.temperature.has_value() != shared.fluid.temperature.has_value()) {
+      root["stages"].fail(
+          "a stage cannot turn physical units on or off; give fluid.temperature for the whole run");
+    }
     if (!has_seed) stage.run.seed = seed;
     // These stay even where a stage removes their whole section.
     stage.compute.threads = shared.compute.threads;
@@ -213,6 +222,7 @@ Config load_bench_config(std::string_view defaults, std::span<const std::string>
       "box.volume_fraction";
   const Node typed = tree_of(overrides);
   refuse_unused(Field(typed), {"particles", "stages", "output"}, "bench", kUsed);
+  refuse_unused(Field(typed)["fluid"], {"temperature"}, "bench", "bare numbers");
   if (!Field(typed)["box"].is_word("open"))
     refuse_unused(Field(typed)["box"], {"size", "vectors"}, "bench", kUsed);
   return parse_config(defaults, overrides);
@@ -226,6 +236,7 @@ ApplyConfig load_apply_config(std::span<const std::string> overrides) {
   refuse_unused(root, {"box", "particles", "forces", "stages", "output"}, "apply", kUsed);
   refuse_unused(root["run"], {"dt", "steps", "max_move"}, "apply", kUsed);
   root["run"].allow_keys({"seed"});
+  refuse_unused(root["fluid"], {"temperature"}, "apply", "bare numbers");
   const HydrodynamicSettings hydrodynamics = read_hydrodynamics(root["hydrodynamics"]);
   return {read_fluid(root["fluid"]),
           hydrodynamics,

@@ -75,6 +75,7 @@ struct ParticlesConfig {
   std::optional<Lattice> lattice;             ///< instead of random packing
   std::vector<TypeConfig> types;              ///< in the order written, which System::types keeps
   std::vector<ChainConfig> chains;
+  std::optional<double> length_unit;  ///< the file's, in a run with physical units
 
   /// Of the particles that are to be made.
   [[nodiscard]] double count() const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "app/config/number.hpp"
 
@@ -41,7 +42,7 @@ bool Field::is_word(std::string_view word) const {
 
 Field Field::child(const Node* node, std::string_view name) const {
   return {node, node != nullptr ? node->origin : *origin_,
-          key_.empty() ? std::string(name) : fmt::format("{}.{}", key_, name)};
+          key_.empty() ? std::string(name) : fmt::format("{}.{}", key_, name), kT_};
 }
 
 Field Field::operator[](std::string_view name) const {
@@ -86,7 +87,7 @@ std::vector<Field> Field::items() const {
   if (!is_list()) return {*this};
   std::vector<Field> result;
   for (const Node& node : node_->children) {
-    result.push_back({&node, node.origin, fmt::format("{}[{}]", key_, result.size())});
+    result.push_back({&node, node.origin, fmt::format("{}[{}]", key_, result.size()), kT_});
   }
   return result;
 }
@@ -108,13 +109,54 @@ const std::string& Field::text(std::string_view expected) const {
 double Field::real(std::string_view expected) const {
   const std::string_view written = trimmed(text(expected));
   if (const auto value = parse_real(written)) return *value;
-  if (parse_quantity(written)) {
+  fail_expecting(parse_quantity(written) ? fmt::format("{}, without a unit", expected)
+                                         : std::string(expected));
+}
+
+Field Field::with_kT(std::optional<double> kT) const { return {node_, *origin_, key_, kT}; }
+
+double Field::converted(double value, std::string_view unit, const Dimension& dimension) const {
+  if (!kT_) {
     fail(
-        fmt::format("found {}, but quantities with units are not supported in this version; give "
-                    "{} in the run's own units",
-                    in_quotes(written), expected));
+        fmt::format("found {}, but this run has no physical units; give a bare number. In a "
+                    "configuration file, fluid.temperature turns units on",
+                    in_quotes(node_->text)));
   }
-  fail_expecting(expected);
+  std::optional<double> found;
+  try {
+    found = convert(value, std::string(unit), dimension, *kT_);
+  } catch (const InputError& error) {
+    fail(fmt::format("{}; give {}, such as {}", error.what(), dimension.name, dimension.example));
+  }
+  if (!found || !std::isfinite(*found))
+    fail_expecting(fmt::format("{}, such as {}", dimension.name, dimension.example));
+  return *found;
+}
+
+double Field::quantity(const Dimension& dimension, std::string_view expected) const {
+  const std::string wanted =
+      kT_ ? fmt::format("{} with its unit, such as {}", dimension.name, dimension.example)
+          : std::string(expected);
+  const std::string_view written = trimmed(text(wanted));
+  if (const auto bare = parse_real(written); bare && (!kT_ || *bare == 0)) return *bare;
+  const auto found = parse_real(written) ? std::nullopt : parse_quantity(written);
+  if (!found) fail_expecting(wanted);
+  return converted(found->value, found->unit, dimension);
+}
+
+double Field::unit(const Dimension& dimension) const {
+  const std::string wanted =
+      fmt::format("the unit of {} in that file, such as {}", dimension.name, dimension.unit);
+  const std::string_view written = trimmed(text(wanted));
+  if (!kT_) fail("this run has no physical units; remove this key, or give fluid.temperature");
+  return parse_quantity(written) ? positive(dimension) : converted(1, written, dimension);
+}
+
+double Field::positive(const Dimension& dimension) const {
+  constexpr std::string_view kExpected = "a number above 0";
+  const double value = quantity(dimension, kExpected);
+  if (value <= 0) fail_expecting(kExpected);
+  return value;
 }
 
 double Field::positive() const {
@@ -124,9 +166,9 @@ double Field::positive() const {
   return value;
 }
 
-double Field::non_negative() const {
+double Field::non_negative(const Dimension& dimension) const {
   constexpr std::string_view kExpected = "a number of 0 or more";
-  const double value = real(kExpected);
+  const double value = quantity(dimension, kExpected);
   if (value < 0) fail_expecting(kExpected);
   return value;
 }
@@ -157,7 +199,12 @@ std::filesystem::path Field::file(const std::filesystem::path& directory,
   return resolved;
 }
 
-Vec3d Field::vector() const {
+Vec3d Field::vector(const Dimension& dimension) const {
+  const auto [x, y, z] = triple("three numbers, as [x, y, z]");
+  return {x.quantity(dimension), y.quantity(dimension), z.quantity(dimension)};
+}
+
+Vec3d Field::direction() const {
   const auto [x, y, z] = triple("three numbers, as [x, y, z]");
   return {x.real("a number"), y.real("a number"), z.real("a number")};
 }

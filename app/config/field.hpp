@@ -12,6 +12,7 @@
 
 #include "app/config/choices.hpp"
 #include "app/config/tree.hpp"
+#include "app/config/units.hpp"
 #include "app/config/words.hpp"
 #include "core/math/vec3.hpp"
 
@@ -22,6 +23,10 @@ namespace perrin {
 class Field {
  public:
   explicit Field(const Node& root) : node_(&root), origin_(&root.origin) {}
+
+  /// The same, in a run with physical units if `kT` is given. All below it follow.
+  [[nodiscard]] Field with_kT(std::optional<double> kT) const;
+  [[nodiscard]] bool is_physical() const { return kT_.has_value(); }
 
   [[nodiscard]] bool given() const { return node_ != nullptr && node_->kind != Node::Kind::kNull; }
   /// Given, or given as null.
@@ -48,10 +53,18 @@ class Field {
   // `expected` completes "give ...".
   [[nodiscard]] const std::string& text(std::string_view expected) const;
   [[nodiscard]] double real(std::string_view expected) const;
+  // With physical units these need one, but for 0, and give the run's. Otherwise they refuse one.
+  [[nodiscard]] double quantity(const Dimension& dimension,
+                                std::string_view expected = "a number") const;
+  [[nodiscard]] double positive(const Dimension& dimension) const;
+  [[nodiscard]] double non_negative(const Dimension& dimension) const;
+  [[nodiscard]] Vec3d vector(const Dimension& dimension) const;
+  /// The size of a unit that stands alone, or with a factor.
+  [[nodiscard]] double unit(const Dimension& dimension) const;
+
   [[nodiscard]] double positive() const;
-  [[nodiscard]] double non_negative() const;
   [[nodiscard]] std::uint64_t whole(std::uint64_t least, std::uint64_t most) const;
-  [[nodiscard]] Vec3d vector() const;
+  [[nodiscard]] Vec3d direction() const;
   /// The absolute path of a file that exists. A relative one is taken from `directory`.
   [[nodiscard]] std::filesystem::path file(const std::filesystem::path& directory,
                                            std::string_view expected) const;
@@ -78,8 +91,11 @@ class Field {
   [[noreturn]] void fail_expecting(std::string_view expected) const;
 
  private:
-  Field(const Node* node, const Origin& origin, std::string key)
-      : node_(node), origin_(&origin), key_(std::move(key)) {}
+  Field(const Node* node, const Origin& origin, std::string key, std::optional<double> kT)
+      : node_(node), origin_(&origin), key_(std::move(key)), kT_(kT) {}
+
+  [[nodiscard]] double converted(double value, std::string_view unit,
+                                 const Dimension& dimension) const;
 
   [[nodiscard]] Field child(const Node* node, std::string_view name) const;
   /// Of a map, nulls included; none if it is blank or not given.
@@ -95,6 +111,7 @@ class Field {
   const Node* node_;
   const Origin* origin_;  ///< if the key is absent, that of the map that lacks it
   std::string key_;
+  std::optional<double> kT_;
 };
 
 }  // namespace perrin

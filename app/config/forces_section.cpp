@@ -17,28 +17,26 @@ void allow_pair_keys(const Field& entry, Words own) {
   entry.allow_keys(own);
 }
 
-double positive_or(const Field& field, double otherwise) {
-  return field.given() ? field.positive() : otherwise;
-}
+double length_or_zero(const Field& field) { return field.given() ? field.positive(kLength) : 0; }
 
 AnyLaw read_repulsion(const Field& entry, const Path& /*directory*/) {
   allow_pair_keys(entry, {"stiffness"});
-  return Repulsion{entry["stiffness"].non_negative()};
+  return Repulsion{entry["stiffness"].non_negative(kStiffness)};
 }
 
 AnyLaw read_constant_force(const Field& entry, const Path& /*directory*/) {
   entry.allow_keys({"kind", "force", "types"});
-  return ConstantForce{entry["force"].vector()};
+  return ConstantForce{entry["force"].vector(kForce)};
 }
 
 AnyLaw read_trap(const Field& entry, const Path& /*directory*/) {
   entry.allow_keys({"kind", "stiffness", "center", "types"});
   const auto [x, y, z] = entry["stiffness"].per_axis();
-  Trap trap{{x.non_negative(), y.non_negative(), z.non_negative()}};
+  Trap trap{{x.non_negative(kStiffness), y.non_negative(kStiffness), z.non_negative(kStiffness)}};
   if (const Field center = entry["center"]; center.given() && !center.is_word("start")) {
     if (!center.is_list())
       center.fail_expecting("a point as [x, y, z], or start for each particle's own");
-    trap.center = center.vector();
+    trap.center = center.vector(kLength);
   }
   return trap;
 }
@@ -55,9 +53,10 @@ AnyLaw read_coulomb(const Field& entry, const Path& /*directory*/) {
   if (length.given() && permittivity.given()) {
     permittivity.fail("bjerrum_length already gives the strength; keep one of the two");
   }
-  if (permittivity.given()) return CoulombForce{.permittivity = permittivity.positive()};
+  if (permittivity.given())
+    return CoulombForce{.permittivity = permittivity.positive(kPermittivity)};
   if (!length.given()) length.fail("missing; give it, or permittivity");
-  return CoulombForce{.bjerrum_length = length.positive()};
+  return CoulombForce{.bjerrum_length = length.positive(kLength)};
 }
 
 template <PairShape Shape>
@@ -67,31 +66,39 @@ AnyLaw read_well(const Field& entry, const Path& /*directory*/) {
   if (Shape == PairShape::kMorse) keys.emplace_back("alpha");
   allow_pair_keys(entry, keys);
   return PairForce{{.shape = Shape,
-                    .epsilon = entry["epsilon"].non_negative(),
-                    .sigma = positive_or(entry["sigma"], 0),
-                    .cutoff = positive_or(entry["cutoff"], 0),
-                    .decay = Shape == PairShape::kMorse ? entry["alpha"].positive() : 0}};
+                    .epsilon = entry["epsilon"].non_negative(kEnergy),
+                    .sigma = length_or_zero(entry["sigma"]),
+                    .cutoff = length_or_zero(entry["cutoff"]),
+                    .decay = Shape == PairShape::kMorse ? entry["alpha"].positive(kPerLength) : 0}};
 }
 
 AnyLaw read_dlvo(const Field& entry, const Path& /*directory*/) {
   allow_pair_keys(entry, {"epsilon", "screening_length", "hamaker", "least_gap", "cutoff"});
-  const double hamaker = entry["hamaker"].given() ? entry["hamaker"].non_negative() : 0;
+  const double hamaker = entry["hamaker"].given() ? entry["hamaker"].non_negative(kEnergy) : 0;
   if (hamaker > 0 && !entry["least_gap"].given()) {
     entry["least_gap"].fail("missing; van der Waals' force is infinite at contact without it");
   }
   return PairForce{{.shape = PairShape::kDlvo,
-                    .epsilon = entry["epsilon"].real("an energy"),
-                    .cutoff = positive_or(entry["cutoff"], 0),
-                    .decay = 1 / entry["screening_length"].positive(),
+                    .epsilon = entry["epsilon"].quantity(kEnergy),
+                    .cutoff = length_or_zero(entry["cutoff"]),
+                    .decay = 1 / entry["screening_length"].positive(kLength),
                     .hamaker = hamaker,
-                    .least_gap = positive_or(entry["least_gap"], 0)}};
+                    .least_gap = length_or_zero(entry["least_gap"])}};
 }
 
 AnyLaw read_table(const Field& entry, const Path& directory) {
-  allow_pair_keys(entry, {"file"});
+  allow_pair_keys(entry, {"file", "length_unit", "energy_unit"});
   const Path file = entry["file"].file(directory, "the path of a CSV file");
-  const std::vector<Knot> knots = read_potential_table(file);
-  return PairForce{{.shape = PairShape::kTable, .cutoff = knots.back().r}, file, knots};
+  const auto unit = [&](const Field& field, const Dimension& dimension) {
+    return field.given() || field.is_physical() ? field.unit(dimension) : 1;
+  };
+  const double length = unit(entry["length_unit"], kLength);
+  const double energy = unit(entry["energy_unit"], kEnergy);
+  std::vector<Knot> knots = read_potential_table(file);
+  for (Knot& knot : knots)
+    knot = {length * knot.r, energy * knot.energy, energy / length * knot.slope};
+  return PairForce{
+      {.shape = PairShape::kTable, .cutoff = knots.back().r}, file, length, energy, knots};
 }
 
 AnyLaw with_links(const Field& entry, const BondedPotential& potential) {
@@ -104,14 +111,14 @@ AnyLaw with_links(const Field& entry, const BondedPotential& potential) {
 
 AnyLaw read_harmonic_bond(const Field& entry, const Path& /*directory*/) {
   entry.allow_keys({"kind", "stiffness", "length", "types", "links"});
-  return with_links(entry, {BondedShape::kHarmonic, entry["stiffness"].non_negative(),
-                            entry["length"].non_negative()});
+  return with_links(entry, {BondedShape::kHarmonic, entry["stiffness"].non_negative(kStiffness),
+                            entry["length"].non_negative(kLength)});
 }
 
 AnyLaw read_fene_bond(const Field& entry, const Path& /*directory*/) {
   entry.allow_keys({"kind", "stiffness", "max_length", "types", "links"});
-  return with_links(entry, {BondedShape::kFene, entry["stiffness"].non_negative(),
-                            entry["max_length"].positive()});
+  return with_links(entry, {BondedShape::kFene, entry["stiffness"].non_negative(kStiffness),
+                            entry["max_length"].positive(kLength)});
 }
 
 AnyLaw read_angle(const Field& entry, const Path& /*directory*/) {
@@ -119,22 +126,23 @@ AnyLaw read_angle(const Field& entry, const Path& /*directory*/) {
   constexpr std::string_view kExpected = "an angle from 0 to 180";
   const double degrees = entry["degrees"].given() ? entry["degrees"].real(kExpected) : 180;
   if (degrees < 0 || degrees > 180) entry["degrees"].fail_expecting(kExpected);
-  return with_links(entry, {BondedShape::kAngle, entry["stiffness"].non_negative(), degrees});
+  return with_links(entry,
+                    {BondedShape::kAngle, entry["stiffness"].non_negative(kEnergy), degrees});
 }
 
 AnyLaw read_dihedral(const Field& entry, const Path& /*directory*/) {
   entry.allow_keys({"kind", "epsilon", "multiplicity", "degrees", "types", "links"});
   const Field multiplicity = entry["multiplicity"];
   return with_links(entry,
-                    {BondedShape::kDihedral, entry["epsilon"].real("an energy"),
+                    {BondedShape::kDihedral, entry["epsilon"].quantity(kEnergy),
                      entry["degrees"].given() ? entry["degrees"].real("an angle") : 0,
                      multiplicity.given() ? static_cast<int>(multiplicity.whole(1, 100)) : 1});
 }
 
 AnyLaw read_plane_wall(const Field& entry, const Path& /*directory*/) {
   entry.allow_keys({"kind", "stiffness", "point", "normal", "types"});
-  const Wall wall{entry["stiffness"].non_negative(), entry["point"].vector(),
-                  entry["normal"].vector()};
+  const Wall wall{entry["stiffness"].non_negative(kStiffness), entry["point"].vector(kLength),
+                  entry["normal"].direction()};
   if (!std::isnormal(norm(wall.normal)))
     entry["normal"].fail_expecting("the direction in which the fluid lies");
   return wall;
@@ -142,8 +150,10 @@ AnyLaw read_plane_wall(const Field& entry, const Path& /*directory*/) {
 
 AnyLaw read_sphere_wall(const Field& entry, const Path& /*directory*/) {
   entry.allow_keys({"kind", "stiffness", "center", "radius", "types"});
-  return Wall{
-      entry["stiffness"].non_negative(), entry["center"].vector(), {}, entry["radius"].positive()};
+  return Wall{entry["stiffness"].non_negative(kStiffness),
+              entry["center"].vector(kLength),
+              {},
+              entry["radius"].positive(kLength)};
 }
 
 constexpr std::array<Choice<AnyLaw (*)(const Field&, const Path&)>, 16> kForceKinds{

@@ -20,7 +20,7 @@ TypeConfig read_type(const Field& entry, const ParticlesConfig& particles, bool 
   entry.allow_keys({"radius", "count", "charge", "polydispersity"});
   TypeConfig type{entry.name(), std::nullopt, std::nullopt};
   if (const Field radius = entry["radius"]; !radius.is_word("file")) {
-    type.radius = radius.positive();
+    type.radius = radius.positive(kLength);
   } else if (!particles.file) {
     radius.fail("there is no start file to take it from; give a number, or particles.file");
   }
@@ -61,7 +61,7 @@ ChainConfig read_chain(const Field& entry, const std::vector<TypeConfig>& types)
   if (chain.length() < 2)
     entry["repeat"].fail_expecting("2 or more, since a chain needs two beads");
   if (entry["count"].given()) chain.count = entry["count"].whole(0, kMostParticles);
-  if (entry["spacing"].given()) chain.spacing = entry["spacing"].positive();
+  if (entry["spacing"].given()) chain.spacing = entry["spacing"].positive(kLength);
   return chain;
 }
 
@@ -80,13 +80,24 @@ int read_type_index(const Field& field, const std::vector<TypeConfig>& types) {
 }
 
 ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory) {
-  particles.allow_keys({"file", "frame", "lattice", "types", "chains"}, {"length_unit"});
+  particles.allow_keys({"file", "frame", "lattice", "types", "chains", "length_unit"});
   ParticlesConfig result;
   if (particles["file"].given())
     result.file = particles["file"].file(directory, "the path of an XYZ or H5MD file");
   if (const Field frame = particles["frame"]; frame.given()) {
     if (!result.file) frame.fail("there is no start file; remove this key, or give particles.file");
     result.frame = read_frame(frame);
+  }
+  if (const Field unit = particles["length_unit"]; unit.given()) {
+    if (!result.file) unit.fail("there is no start file; remove this key, or give particles.file");
+    result.length_unit = unit.unit(kLength);
+  } else if (result.file && particles.is_physical()) {
+    const std::string own =
+        is_trajectory(*result.file) ? TrajectoryReader(*result.file).length_unit() : "";
+    if (!own.empty()) result.length_unit = convert(1, own, kLength, 0);
+    if (!result.length_unit)
+      unit.fail(
+          "missing, and the start file names no unit of length; give one, such as nm or Angstrom");
   }
   if (const Field lattice = particles["lattice"]; lattice.given()) {
     if (result.file)

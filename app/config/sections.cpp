@@ -81,9 +81,8 @@ PlanPins read_pins(const Field& section, PlanPins pins) {
     if (field.given()) pin.reset();
     if (field.pinned()) pin = read(field);
   };
-  const auto read_positive = [](const Field& field) { return field.positive(); };
-  update("cutoff", pins.cutoff, read_positive);
-  update("shape", pins.shape, read_positive);
+  update("cutoff", pins.cutoff, [](const Field& field) { return field.positive(kLength); });
+  update("shape", pins.shape, [](const Field& field) { return field.positive(); });
   update("mesh", pins.mesh, read_mesh);
   update("order", pins.order, read_order);
   update("interpolation", pins.interpolation,
@@ -106,10 +105,18 @@ void read_ewald(const Field& ewald, ComputeSettings& settings) {
 }  // namespace
 
 Fluid read_fluid(const Field& fluid) {
-  fluid.allow_keys({"viscosity", "kT"}, {"temperature"});
+  fluid.allow_keys({"viscosity", "kT", "temperature"});
   Fluid result;
-  if (fluid["viscosity"].given()) result.viscosity = fluid["viscosity"].positive();
-  if (fluid["kT"].given()) result.kT = fluid["kT"].non_negative();
+  if (!fluid["temperature"].given()) {
+    if (fluid["viscosity"].given()) result.viscosity = fluid["viscosity"].positive(kViscosity);
+    if (fluid["kT"].given()) result.kT = fluid["kT"].non_negative(kEnergy);
+    return result;
+  }
+  if (fluid["kT"].given())
+    fluid["kT"].fail("fluid.temperature already gives it; keep one of the two");
+  result.temperature = fluid.with_kT(0)["temperature"].non_negative(kTemperature);
+  result.kT = kBoltzmann * *result.temperature;
+  result.viscosity = fluid.with_kT(result.kT)["viscosity"].positive(kViscosity);
   return result;
 }
 
@@ -125,12 +132,14 @@ BoxConfig read_box(const Field& box) {
   const Field& form = forms[0];
   if (form.name() == "size") {
     const auto [x, y, z] = form.per_axis();
-    return make_box(form, {{x.positive(), 0, 0}, {0, y.positive(), 0}, {0, 0, z.positive()}});
+    return make_box(
+        form,
+        {{x.positive(kLength), 0, 0}, {0, y.positive(kLength), 0}, {0, 0, z.positive(kLength)}});
   }
   if (form.name() == "vectors") {
     const auto [a, b, c] =
         form.triple("three lattice vectors, as [[x, y, z], [x, y, z], [x, y, z]]");
-    return make_box(form, {a.vector(), b.vector(), c.vector()});
+    return make_box(form, {a.vector(kLength), b.vector(kLength), c.vector(kLength)});
   }
   constexpr std::string_view kExpected = "a fraction above 0 and below 1, such as 0.2";
   const double fraction = form.real(kExpected);
@@ -155,7 +164,7 @@ ElectrostaticSettings read_electrostatics(const Field& electrostatics, double de
   electrostatics.allow_keys({"tolerance", "screening_length"});
   ElectrostaticSettings result{read_tolerance(electrostatics["tolerance"], default_tolerance)};
   if (const Field length = electrostatics["screening_length"]; length.given()) {
-    result.screening_length = length.positive();
+    result.screening_length = length.positive(kLength);
   }
   return result;
 }
@@ -175,8 +184,9 @@ ComputeSettings read_compute(const Field& compute) {
 
 RunConfig read_run(const Field& run) {
   run.allow_keys({"dt", "steps", "seed", "max_move"});
-  RunConfig result{run["dt"].positive(), run["steps"].whole(1, kMostSteps), read_seed(run["seed"])};
-  if (run["max_move"].pinned()) result.max_move = run["max_move"].positive();
+  RunConfig result{run["dt"].positive(kTime), run["steps"].whole(1, kMostSteps),
+                   read_seed(run["seed"])};
+  if (run["max_move"].pinned()) result.max_move = run["max_move"].positive(kLength);
   return result;
 }
 

@@ -66,6 +66,13 @@ Handle select_rows(const Handle& dataset, hsize_t first, const Shape& count) {
   return rows;
 }
 
+Handle variable_text() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type.id(), H5T_VARIABLE));
+  check(H5Tset_cset(type.id(), H5T_CSET_UTF8));
+  return type;
+}
+
 /// Texts as fixed-length strings, which is what H5MD prescribes.
 struct PaddedTexts {
   Handle type;
@@ -254,6 +261,23 @@ void File::set_text(const std::string& object, const std::string& attribute,
                     const std::string& text) {
   const PaddedTexts padded = pad({text});
   set_attribute(object, attribute, padded.type.id(), {}, padded.characters.data());
+}
+
+void File::set_unit(const std::string& object, const char* unit) {
+  set_attribute(object, "unit", variable_text().id(), {}, static_cast<const void*>(&unit));
+}
+
+std::string File::unit_of(const std::string& object) const {
+  if (check(H5Aexists_by_name(handle_.id(), object.c_str(), "unit", H5P_DEFAULT)) == 0) return {};
+  const Handle attribute(
+      H5Aopen_by_name(handle_.id(), object.c_str(), "unit", H5P_DEFAULT, H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id())).id()) != 1)
+    throw Error("a unit is not one string");
+  char* characters = nullptr;
+  check(H5Aread(attribute.id(), variable_text().id(), static_cast<void*>(&characters)));
+  const std::string unit = characters != nullptr ? characters : "";
+  H5free_memory(characters);
+  return unit;
 }
 
 void File::set_reference(const std::string& object, const std::string& attribute,

@@ -131,6 +131,10 @@ class File {
   void set_numbers(const std::string& object, const std::string& attribute,
                    const std::vector<int>& values);
   void set_text(const std::string& object, const std::string& attribute, const std::string& text);
+  /// As a string of variable length, which is the only kind that MDAnalysis takes for a unit.
+  void set_unit(const std::string& object, const char* unit);
+  /// Empty if it has none.
+  [[nodiscard]] std::string unit_of(const std::string& object) const;
   void set_reference(const std::string& object, const std::string& attribute,
                      const std::string& target);
   void set_texts(const std::string& object, const std::string& attribute,

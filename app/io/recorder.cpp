@@ -37,7 +37,8 @@ Recorder::Recorder(const std::filesystem::path& directory, const Config& config,
   for (const Config& stage : config.stages) {
     spans.push_back({stage.stage_name, stage.first_step, stage.run.steps});
   }
-  trajectory_.emplace(directory / kTrajectoryFile, system, spans);
+  trajectory_.emplace(directory / kTrajectoryFile, system, spans,
+                      config.fluid.temperature.has_value());
 }
 
 void Recorder::observe(const Config& stage, Simulation& simulation) {

@@ -1,6 +1,7 @@
 #include "app/io/summary.hpp"
 
 #include "app/config/choices.hpp"
+#include "app/config/units.hpp"
 #include "app/io/json.hpp"
 
 namespace perrin {
@@ -88,6 +89,8 @@ Json describe(const Summary& summary) {
             {"placement", choice_name(kPlacementChoices, engine.placement)},
             {"precision", choice_name(kPrecisionChoices, engine.precision)},
             {"ms_per_step", summary.ms_per_step}};
+  if (summary.has_units)
+    json["units"] = {{"length", kLength.unit}, {"time", kTime.unit}, {"energy", kEnergy.unit}};
   if (summary.ms_per_product) json["ms_per_product"] = *summary.ms_per_product;
   if (summary.ms_per_coulomb_product)
     json["ms_per_coulomb_product"] = *summary.ms_per_coulomb_product;

@@ -23,6 +23,7 @@ struct Summary {
   EngineReport engine;
   std::optional<Diffusion> diffusion;  ///< of a run
   std::optional<Scan> scan;
+  bool has_units = false;
   std::string stage_name = {};
   std::vector<Summary> stages = {};  ///< of a run with stages, where the rest is the last one's
 };

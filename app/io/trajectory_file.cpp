@@ -66,6 +66,16 @@ void write_links(hdf5::File& file, const Links& links) {
   file.write_texts(details + "/names", links.names);
 }
 
+void write_units(hdf5::File& file) {
+  file.create_group("/h5md/modules/units");
+  file.set_numbers("/h5md/modules/units", "version", {1, 0});
+  file.set_unit(in_particles("position/time"), "ps");
+  file.set_unit(in_particles("position/value"), "nm");
+  file.set_unit(in_particles("radius"), "nm");
+  if (file.contains(in_particles("box/edges")))
+    file.set_unit(in_particles("box/edges/value"), "nm");
+}
+
 void write_stages(hdf5::File& file, std::span<const StageSpan> stages) {
   std::vector<std::string> names;
   std::vector<std::uint64_t> first_steps;
@@ -85,7 +95,7 @@ void write_stages(hdf5::File& file, std::span<const StageSpan> stages) {
 }  // namespace
 
 TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
-                               std::span<const StageSpan> stages)
+                               std::span<const StageSpan> stages, bool with_units)
     : path_(std::move(path)), edges_(system.box.vectors()) {
   try {
     hdf5::File& file = file_.emplace(hdf5::File::create(path_));
@@ -94,6 +104,7 @@ TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
     for (const Links& links : system.topology.links) write_links(file, links);
     if (!stages.empty()) write_stages(file, stages);
     series_.emplace(create_series(file, system.positions.size(), system.box));
+    if (with_units) write_units(file);
     file.start_single_writer_mode();
   } catch (const hdf5::Error& error) {
     throw write_failure(path_, error.what());

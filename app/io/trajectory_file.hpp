@@ -24,7 +24,7 @@ class TrajectoryFile {
  public:
   /// Writes what does not change in a run: species, their names and radii, and any stages.
   TrajectoryFile(std::filesystem::path path, const System& system,
-                 std::span<const StageSpan> stages = {});
+                 std::span<const StageSpan> stages = {}, bool with_units = false);
 
   void append(std::uint64_t step, double time, const std::vector<Vec3d>& positions);
 

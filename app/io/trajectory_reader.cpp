@@ -127,6 +127,10 @@ void TrajectoryReader::read_stages() {
   }
 }
 
+std::string TrajectoryReader::length_unit() const {
+  return reading(path_, [this] { return file_->unit_of(kParticles + "position/value"); });
+}
+
 FrameRange TrajectoryReader::frames_of(const StageSpan& stage) const {
   const auto index = [&](auto found) { return static_cast<std::size_t>(found - steps_.begin()); };
   return {index(std::ranges::lower_bound(steps_, stage.first_step)),

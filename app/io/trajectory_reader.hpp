@@ -29,6 +29,8 @@ class TrajectoryReader {
   explicit TrajectoryReader(std::filesystem::path path);
 
   [[nodiscard]] const std::vector<ParticleType>& types() const { return types_; }
+  /// Empty if the file names none.
+  [[nodiscard]] std::string length_unit() const;
   /// None for a run without stages.
   [[nodiscard]] const std::vector<StageSpan>& stages() const { return stages_; }
 

@@ -79,6 +79,7 @@ class Driver {
     summary.particles = system.positions.size();
     summary.steps = stage.run.steps;
     summary.seed = stage.run.seed;
+    summary.has_units = stage.fluid.temperature.has_value();
     summary.ms_per_step = 1e3 * seconds / static_cast<double>(stage.run.steps);
     summary.gpu_joules_per_step = joules;
     summary.engine = simulation.report();

@@ -275,6 +275,7 @@ Box settle_box(const BoxConfig& wanted, double solid, StartFrame& frame, const N
 System system_from_file(const Config& config, const Notify& notify) {
   const std::vector<TypeConfig>& types = config.particles.types;
   StartFrame frame = read_start_file(config.particles);
+  if (const auto unit = config.particles.length_unit) frame.scale_lengths(*unit);
   const std::vector<int> matches = match_species(frame.species, types, notify);
   for (std::size_t i = 0; i < matches.size(); ++i)
     compare_radii(frame.species[i], types[matches[i]], notify);

@@ -34,6 +34,15 @@ struct StartFrame {
   std::vector<double> radii;    ///< empty if the file gives none
   std::vector<double> charges;  ///< likewise
   Topology topology;
+
+  void scale_lengths(double factor) {
+    if (lattice) lattice = lattice->scaled(factor);
+    for (Vec3d& position : positions) position = factor * position;
+    for (double& radius : radii) radius *= factor;
+    for (Species& each : species) {
+      if (each.radii) each.radii = {factor * each.radii->smallest, factor * each.radii->largest};
+    }
+  }
 };
 
 }  // namespace perrin

@@ -44,6 +44,7 @@ struct PairForce {
   PairPotential potential;
   // Of a table.
   std::filesystem::path file = {};
+  double length_unit = 1, energy_unit = 1;  ///< of that file
   std::vector<Knot> knots = {};
 };
 

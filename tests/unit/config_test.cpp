@@ -240,8 +240,7 @@ TEST_F(ConfigTest, RefusesBadValuesAtTheirOverride) {
 
 TEST_F(ConfigTest, RefusesWhatThisVersionCannotDo) {
   for (const char* assignment :
-       {"flow.shear_rate=1", "particles.length_unit=nm", "fluid.temperature=298 K",
-        "output.checkpoint.every=1", "compute.reproducible=true", "run.dt=10 ps"}) {
+       {"flow.shear_rate=1", "output.checkpoint.every=1", "compute.reproducible=true"}) {
     EXPECT_TRUE(mentions(refusal_of(kMinimal, {assignment}),
                          {assignment, "not supported in this version"}));
   }

@@ -66,6 +66,8 @@ def fill_from_summary(page: Page, directory: Path, summary: Json) -> None:
     if "stages" in summary:
         page.facts[-1] += f" in the last stage, {stages[-1][0]}"
     page.facts.append(f"seed {summary['seed']}")
+    if units := summary.get("units"):
+        page.facts.append(f"in {units['length']}, {units['time']} and {units['energy']}")
     page.tiles = tiles_of(summary)
     # The last stage is usually the one that the others prepare for.
     for index, (name, stage) in reversed(list(enumerate(stages))):
