@@ -80,6 +80,6 @@ struct Case {
 
 extern const Case kFreeDiffusion, kBoxSize, kOblongBox, kPairCorrelation, kLongTime, kCholesky,
     kWindow, kTrap, kContactValue, kLatticeSettling, kHardSphereSettling, kMixture, kOpenPair,
-    kMadelung;
+    kMadelung, kFourBeads, kZimm;
 
 }  // namespace perrin::validation

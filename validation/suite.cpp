@@ -174,10 +174,22 @@ void conclude(CaseReport& report, const std::deque<Run>& runs, const Effort& eff
 }  // namespace
 
 std::span<const Case* const> all_cases() {
-  static constexpr std::array kCases{
-      &kFreeDiffusion,      &kBoxSize, &kOblongBox, &kPairCorrelation, &kLongTime,
-      &kCholesky,           &kWindow,  &kTrap,      &kContactValue,    &kLatticeSettling,
-      &kHardSphereSettling, &kMixture, &kOpenPair,  &kMadelung};
+  static constexpr std::array kCases{&kFreeDiffusion,
+                                     &kBoxSize,
+                                     &kOblongBox,
+                                     &kPairCorrelation,
+                                     &kLongTime,
+                                     &kCholesky,
+                                     &kWindow,
+                                     &kTrap,
+                                     &kContactValue,
+                                     &kLatticeSettling,
+                                     &kHardSphereSettling,
+                                     &kMixture,
+                                     &kOpenPair,
+                                     &kMadelung,
+                                     &kFourBeads,
+                                     &kZimm};
   return kCases;
 }
 

@@ -24,9 +24,8 @@ TypeConfig read_type(const Field& entry, const ParticlesConfig& particles, bool 
   } else if (!particles.file) {
     radius.fail("there is no start file to take it from; give a number, or particles.file");
   }
-  const bool file_has_charges = particles.file && is_trajectory(*particles.file);
   if (const Field charge = entry["charge"];
-      file_has_charges && (!charge.given() || charge.is_word("file"))) {
+      particles.file && (!charge.given() || charge.is_word("file"))) {
     type.charge.reset();
   } else if (charge.given()) {
     type.charge = charge.real("a number, such as -1");

@@ -15,8 +15,12 @@ namespace {
 
 /// Without a spreadsheet's quotes, or its empty cells at the end.
 Words cells_of(std::string_view line) {
-  const std::size_t separator = std::min(line.find(';'), line.find('\t'));
-  Words cells = split(line, separator != std::string_view::npos ? line[separator] : ',');
+  char separator = ' ';
+  for (const char stronger : {',', '\t', ';'}) {
+    if (line.find(stronger) != std::string_view::npos) separator = stronger;
+  }
+  Words cells = split(line, separator);
+  if (separator == ' ') std::erase(cells, "");
   for (std::string_view& cell : cells) {
     cell = trimmed(cell);
     if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"')
@@ -32,8 +36,14 @@ void set_slopes(std::vector<Knot>& knots) {
     const auto chord = [&](int i) {
       return (three[i + 1].energy - three[i].energy) / (three[i + 1].r - three[i].r);
     };
-    knots[n].slope = chord(0) + (chord(1) - chord(0)) * (2 * knots[n].r - three[0].r - three[1].r) /
-                                    (three[2].r - three[0].r);
+    const double slope = chord(0) + (chord(1) - chord(0)) *
+                                        (2 * knots[n].r - three[0].r - three[1].r) /
+                                        (three[2].r - three[0].r);
+    // Hyman's limit keeps each cubic between its two rows, so a steep one digs no well.
+    const double left = chord(n + 1 == knots.size() ? 1 : 0);
+    const double right = chord(n == 0 ? 0 : 1);
+    knots[n].slope = std::clamp(slope, 3 * std::min(0.0, std::max(left, right)),
+                                3 * std::max(0.0, std::min(left, right)));
   }
 }
 
@@ -44,25 +54,29 @@ std::vector<Knot> read_potential_table(const std::filesystem::path& file) {
   Origin origin{file.string()};
   if (!stream) fail_at(origin, "", "cannot be opened; give a file that you may read");
   std::vector<Knot> knots;
-  bool has_heading = false;
+  bool may_be_heading = true;
   for (std::string text; std::getline(stream, text);) {
     ++origin.line;
     std::string_view line = text;
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    const Words cells = cells_of(trimmed(line));
-    if (cells.empty() || cells[0].starts_with('#')) continue;
+    line = trimmed(line.substr(0, line.find('#')));
+    const Words cells = cells_of(line);
+    if (cells.empty()) continue;
+    if (std::exchange(may_be_heading, false)) {
+      if (line == "0,1")
+        fail_at(origin, "",
+                "this may be a heading or a row; write r,U for the one, or 0.0,1.0 for the other");
+      if (std::ranges::none_of(cells, [](auto cell) { return parse_real(cell).has_value(); }) &&
+          cells[0].find_first_of("0123456789") != 0)
+        continue;
+    }
     const auto r = parse_real(cells[0]);
     const auto energy = parse_real(cells.back());
-    const bool has_digits = cells[0].find_first_of("0123456789") == 0;
-    if (cells.size() == 2 && !r && !energy && !has_digits && knots.empty() &&
-        !std::exchange(has_heading, true))
-      continue;
     if (cells.size() != 2 || !r || !energy) {
-      fail_at(
-          origin, "",
-          fmt::format(
-              "expected a distance and an energy, with decimal points, as in 2.5,-0.1; found {}",
-              in_quotes(trimmed(line))));
+      fail_at(origin, "",
+              fmt::format("expected a distance and an energy in UTF-8, with decimal points, as in "
+                          "2.5,-0.1; found {}",
+                          in_quotes(line)));
     }
     if (*r < 0 || (!knots.empty() && *r <= knots.back().r)) {
       fail_at(origin, "", "the distances must be 0 or more, and rise from row to row");

@@ -8,7 +8,7 @@
 namespace perrin {
 
 /// Reads rows of a distance and an energy, and gives each the slope of the parabola through its
-/// neighbours. Throws an InputError that names the line.
+/// neighbours, within a limit. Throws an InputError that names the line.
 std::vector<Knot> read_potential_table(const std::filesystem::path& file);
 
 }  // namespace perrin

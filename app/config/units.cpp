@@ -27,6 +27,15 @@ ut_system* unit_system() {
     }
     // Otherwise it would be a kilotesla.
     ut_map_symbol_to_unit("kT", UT_ASCII, Unit(ut_new_base_unit(system), ut_free).get());
+    // Chemists' calorie is the thermochemical one.
+    const Unit calorie(ut_parse(system, "4.184 J", UT_ASCII), ut_free);
+    ut_unmap_symbol_to_unit(system, "cal", UT_ASCII);
+    ut_map_symbol_to_unit("cal", UT_ASCII, calorie.get());
+    for (const char* name : {"calorie", "calories"}) {
+      ut_unmap_name_to_unit(system, name, UT_ASCII);
+      ut_map_name_to_unit(name, UT_ASCII, calorie.get());
+    }
+    ut_map_symbol_to_unit("cP", UT_ASCII, Unit(ut_parse(system, "mPa s", UT_ASCII), ut_free).get());
     return system;
   }();
   return kSystem;

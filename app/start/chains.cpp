@@ -13,7 +13,7 @@ class Growth {
  public:
   Growth(const Box& box, std::span<const double> radii, std::uint64_t seed)
       : box_(box.reduced()),
-        cores_(radii.begin(), radii.end()),
+        radii_(radii.begin(), radii.end()),
         grid_(CellGrid::covering(box_, 2 * std::ranges::max(radii),
                                  static_cast<double>(radii.size()))),
         cells_(grid_.count()),
@@ -24,17 +24,16 @@ class Growth {
   void place_chain(int first, int length, std::optional<double> spacing) {
     constexpr int kTries = 50;
     constexpr int kMostDeadEnds = 2000;
-    for (int i = first; spacing && i < first + length; ++i)
-      cores_[i] = std::min(cores_[i], *spacing / 2);
     int longest = 0;
     for (int placed = 0, dead_ends = 0; placed < length;) {
       const int i = first + placed;
+      const double bond = placed == 0 ? 0 : spacing.value_or(radii_[i - 1] + radii_[i]);
+      if (bond >= longest_bond_)
+        throw InputError("a chain's beads would be nearly half of it apart; enlarge it");
       int tries = 0;
       do {
-        positions_[i] = placed == 0 ? anywhere()
-                                    : positions_[i - 1] +
-                                          spacing.value_or(cores_[i - 1] + cores_[i]) * direction();
-      } while (overlaps(i) && ++tries < kTries);
+        positions_[i] = placed == 0 ? anywhere() : positions_[i - 1] + bond * direction();
+      } while (overlaps(i, first, spacing) && ++tries < kTries);
       if (tries < kTries) {
         cell_at(cell_of(i)).push_back(i);
         if (++placed > longest) dead_ends = 0;
@@ -75,19 +74,24 @@ class Growth {
     return cells_[grid_.index(cell)];
   }
 
-  bool overlaps(int i) {
+  /// A short spacing lets a bead overlap its nearest in the chain that begins at `first`.
+  bool overlaps(int i, int first, std::optional<double> spacing) {
     const Vec3i own = cell_of(i);
     for (int n = 0; n < 27; ++n) {
       for (const int j : cell_at(own + Vec3i{n / 9 - 1, n / 3 % 3 - 1, n % 3 - 1})) {
         const double apart = norm(box_.nearest_image(positions_[i] - positions_[j]));
-        if (apart < (1 - 1e-9) * (cores_[i] + cores_[j])) return true;
+        double least = radii_[i] + radii_[j];
+        if (spacing && j >= first && j < i && (i - j) * *spacing < 1.5 * least)
+          least = std::min(least, *spacing);
+        if (apart < (1 - 1e-9) * least) return true;
       }
     }
     return false;
   }
 
   Box box_;
-  std::vector<double> cores_;  ///< the radii, but no more than half a chain's spacing
+  double longest_bond_ = longest_bond(box_);
+  std::vector<double> radii_;
   CellGrid grid_;
   std::vector<std::vector<int>> cells_;
   std::vector<Vec3d> positions_;
@@ -125,8 +129,9 @@ std::vector<Vec3d> grow_chains(const Box& box, std::span<const double> radii,
   }
   while (first > 0) pieces.push_back({--first, 1, std::nullopt});
   // Large spheres would find no gap among small ones.
-  std::ranges::stable_sort(pieces, std::greater(),
-                           [&](const Piece& piece) { return radii[piece.first]; });
+  std::ranges::stable_sort(pieces, std::greater(), [&](const Piece& piece) {
+    return std::ranges::max(radii.subspan(piece.first, piece.length));
+  });
 
   Growth growth(box, radii, seed);
   for (const Piece& piece : pieces) growth.place_chain(piece.first, piece.length, piece.spacing);

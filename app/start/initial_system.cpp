@@ -84,10 +84,10 @@ std::vector<Vec3d> lattice_positions(const Config& config, const Box& box,
   return sites;
 }
 
-Box room_for_cloud(const std::vector<double>& radii, const Notify& notify) {
+Box room_for_cloud(double solid, double longest_piece, const Notify& notify) {
   constexpr VolumeFraction kCloud{0.1};
-  const double edge = std::max(filled_box(Box::cube(1), solid_volume(radii), kCloud).lengths().x,
-                               5 * std::ranges::max(radii));
+  const double edge =
+      std::max(filled_box(Box::cube(1), solid, kCloud).lengths().x, 2.5 * longest_piece);
   notify(fmt::format(
       "there is no start file, so the particles begin as a cloud in a cube of edge {:.4g}", edge));
   return Box::cube(edge);
@@ -120,7 +120,10 @@ System generated_system(const Config& config, const Notify& notify) {
   const auto* fraction = std::get_if<VolumeFraction>(&config.box);
   system.box =
       fraction != nullptr ? filled_box(Box::cube(1), solid, *fraction) : std::get<Box>(config.box);
-  const Box room = system.box.is_open() ? room_for_cloud(radii, notify) : system.box;
+  double longest = 2 * std::ranges::max(radii);
+  for (const ChainConfig& chain : particles.chains)
+    longest = std::max(longest, chain.spacing.value_or(0));
+  const Box room = system.box.is_open() ? room_for_cloud(solid, longest, notify) : system.box;
   if (particles.lattice) {
     system.positions = lattice_positions(config, room, system.type_of, solid, notify);
   } else {

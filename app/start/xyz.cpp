@@ -154,6 +154,7 @@ class ParticleReader {
     frame_.positions.push_back({number(x, "x"), number(x + 1, "y"), number(x + 2, "z")});
     const int species = species_index(columns_->species ? values_[*columns_->species] : "");
     frame_.species_of.push_back(species);
+    if (columns_->charge) frame_.charges.push_back(number(*columns_->charge, "charge"));
     if (columns_->radius) {
       const double radius = number(*columns_->radius, "radius");
       frame_.radii.push_back(radius);

@@ -117,6 +117,7 @@ XyzColumns parse_properties(std::string_view value, const Origin& origin) {
   columns.position = position.value_or(0);
   columns.species = find_column(properties, {"species", "element", "type", "Z"}, 1);
   columns.radius = find_column(properties, {"radius", "radii"}, 1);
+  columns.charge = find_column(properties, {"charge", "charges", "initial_charges"}, 1);
   return columns;
 }
 

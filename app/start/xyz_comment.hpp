@@ -15,6 +15,7 @@ struct XyzColumns {
   std::size_t position = 0;  ///< the first of three
   std::optional<std::size_t> species;
   std::optional<std::size_t> radius;
+  std::optional<std::size_t> charge = std::nullopt;
 };
 
 /// What the second line of a frame says. In plain XYZ it is free text, and says nothing.

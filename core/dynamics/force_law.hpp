@@ -172,7 +172,8 @@ struct ForceLaw {
     const Vec3d line = r > 0 ? 1 / r * d : Vec3d{i < j ? -1.0 : 1.0, 0, 0};
     ContactLaw law = contact[type * types + other];
     if (General && general) {
-      const int bonds = exclusions.bonds_between(static_cast<int>(i), static_cast<int>(j));
+      int bonds = exclusions.bonds_between(static_cast<int>(i), static_cast<int>(j));
+      if (bonds != Exclusions::kFar && nearest(d) != d) bonds = Exclusions::kFar;  // another image
       for (int n = law.first_potential; n < law.end_of_potentials; ++n) {
         if (bonds <= potentials[n].exclude) continue;
         const auto [energy, slope] = potentials[n].at(r, a, b);

@@ -1,5 +1,7 @@
 #include "core/dynamics/forces.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -45,6 +47,7 @@ struct ContactSearch {
 /// With a list that lasts for about eight steps, unless it would last for hardly two or have long
 /// rows.
 ContactSearch contact_search(const System& system, const SimulationSettings& settings) {
+  constexpr double kMostImages = 1000;
   constexpr double kDensityOfCloud = 0.05;  // taken for open space
   if (!has_pair_force(settings)) return {};
   const std::vector<double> radii = system.all_radii();
@@ -59,6 +62,13 @@ ContactSearch contact_search(const System& system, const SimulationSettings& set
     const auto potential = potential_of(force);
     if (!potential) continue;
     const PairReach reach = potential->reach();
+    if (const double range = reach.of(unit, unit);
+        std::pow(2 * range, 3) > kMostImages * system.box.volume()) {
+      throw SettingError("forces." + force.name,
+                         fmt::format("it reaches {:.3g}, over a thousand images of the box; give "
+                                     "it a cutoff, or check its lengths",
+                                     range));
+    }
     search.range = std::max(search.range, reach.of(unit, unit));
     search.reach = {std::max(search.reach.stretch, reach.stretch),
                     std::max(search.reach.extra, reach.extra)};

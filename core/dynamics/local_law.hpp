@@ -117,6 +117,7 @@ struct LocalLaw {
   const int* links_of = nullptr;
   const Link* links = nullptr;
   const BondedPotential* potentials = nullptr;
+  double longest = HUGE_VAL;  ///< a bond this long may turn to another image, and counts as broken
   const int* wall_starts = nullptr;  ///< by type, into `walls`; null without walls
   const Wall* walls = nullptr;
 
@@ -141,6 +142,8 @@ struct LocalLaw {
         if (m >= potential.members()) continue;
         steps[m - 1] = nearest(positions[link.members[m]] - positions[link.members[m - 1]]);
         if (link.members[m] == id) role = m;
+        const bool may_jump = dot(steps[m - 1], steps[m - 1]) >= longest * longest;
+        if (may_jump && potential.shape != BondedShape::kCoulomb) sum.force.x = NAN;
       }
       take(potential.on(role, steps));
     }

@@ -26,18 +26,13 @@ std::vector<MoveLimit> move_limits(const System& system, const SimulationSetting
   return limits;
 }
 
-bool is_fene(const Force& force) {
-  const auto* bonded = std::get_if<BondedForce>(&force.law);
-  return bonded != nullptr && bonded->potential.shape == BondedShape::kFene;
-}
-
 }  // namespace
 
 MoveGuard::MoveGuard(Device& device, const System& system, const SimulationSettings& settings)
     : device_(device),
       dt_(settings.dt),
       first_step_(settings.first_step),
-      has_fene_(std::ranges::any_of(settings.forces, is_fene)),
+      has_bonds_(has_force<BondedForce>(settings.forces)),
       type_of_(system.type_of),
       limits_(move_limits(system, settings)),
       on_device_(device.upload<MoveLimit>(limits_)),
@@ -52,9 +47,10 @@ void MoveGuard::check() const {
   std::string cause = "some positions are not finite";
   double shorter = 0.25;
   if (std::isinf(push)) {
-    cause = fmt::format("{} at particle{} {} (counting from 0)",
-                        has_fene_ ? "a FENE bond is broken" : "the force is not finite",
-                        first == particle ? "" : fmt::format("s {} and", first), particle);
+    cause = fmt::format(
+        "the force is not finite on particle{} {} (counting from 0){}",
+        first == particle ? "" : fmt::format("s {} and", first), particle,
+        has_bonds_ ? ", as when a FENE bond breaks or any bond nears half the box" : "");
   } else if (push > limit) {
     cause = fmt::format(
         "a force moves particle {} (counting from 0) by {:.3g}, and run.max_move is {:.3g}",

@@ -22,7 +22,7 @@ class MoveGuard {
   Device& device_;
   double dt_;
   std::uint64_t first_step_;
-  bool has_fene_;
+  bool has_bonds_;
   std::vector<int> type_of_;
   std::vector<MoveLimit> limits_;
   Buffer<MoveLimit> on_device_;

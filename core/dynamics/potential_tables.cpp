@@ -34,11 +34,11 @@ struct LinkList {
     }
     potentials.push_back(law.potential);
     if (links.size() > before) return;
-    throw SettingError(
-        "forces." + force.name,
-        fmt::format("there are no {} for it to act on; {}", all.kind,
-                    all.size() > 0 ? "check its types and links"
-                                   : "give particles.chains, or a start file with bonds"));
+    throw SettingError("forces." + force.name,
+                       fmt::format("there are no {} for it to act on; {}", all.kind,
+                                   system.topology.bonds().size() > 0
+                                       ? "check its types, its links and the chains' length"
+                                       : "give particles.chains, or a start file with bonds"));
   }
 
   /// The mesh sums all pairs, so those that are excluded are taken out again.
@@ -136,6 +136,7 @@ void PotentialTables::add_links(const System& system, const SimulationSettings& 
   }
   keep_rows(links_of, local.starts, local.links_of);
   local.links = keep(list.links);
+  local.longest = longest_bond(system.box);
   local.potentials = keep(list.potentials);
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/dynamics/advice.hpp"
+#include "core/dynamics/force_tables.hpp"
 #include "core/dynamics/forces.hpp"
 #include "core/dynamics/window_watch.hpp"
 #include "core/mobility/dense_mobility.hpp"
@@ -217,21 +218,26 @@ std::vector<Vec3d> initial_forces(const Machine& machine, const System& system,
       forces.at({system.positions.data(), static_cast<int>(system.positions.size()), 1});
   for (std::size_t i = 0; !found.empty() && i < found.size(); ++i) {
     if (std::isfinite(norm(found.data[i]))) continue;
-    throw SettingError(
-        "forces",
-        fmt::format("that on particle {} (counting from 0) is not finite at the start; look for a "
-                    "FENE bond beyond its max_length, or two particles at one point",
-                    i));
+    if (settings.first_step > 0) return {};  // a later stage is first tried on other positions
+    throw SettingError("forces",
+                       fmt::format("that on particle {} (counting from 0) is not finite at the "
+                                   "start; look for a FENE bond beyond its max_length, a bond of "
+                                   "nearly half the box, or two particles at one point",
+                                   i));
   }
   return found.empty() ? std::vector<Vec3d>{} : std::vector(found.data, found.data + found.size());
 }
 
 std::unique_ptr<Stepper> make_stepper(const Machine& machine, const System& system,
                                       const SimulationSettings& settings, const Notify& notify) {
-  if (settings.hydrodynamics.model == HydrodynamicModel::kRpy) {
-    if (settings.hydrodynamics.sampler != Sampler::kCholesky) {
-      return std::make_unique<CoupledStepper>(machine, system, settings, notify);
-    }
+  const bool coupled = settings.hydrodynamics.model == HydrodynamicModel::kRpy;
+  if (coupled && settings.hydrodynamics.sampler != Sampler::kCholesky) {
+    return std::make_unique<CoupledStepper>(machine, system, settings, notify);
+  }
+  if (has_force<BondedForce>(settings.forces) || has_force<PairForce>(settings.forces)) {
+    initial_forces(machine, system, settings);  // which refuses a start that they cannot hold
+  }
+  if (coupled) {
     Device& device = *halves_of(machine, settings.compute.placement.value_or(Placement::kCpu)).wave;
     return std::make_unique<DenseStepper>(device, *machine.host, system, settings, notify);
   }

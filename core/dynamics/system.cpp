@@ -12,10 +12,9 @@ std::vector<double> System::all_radii() const {
 }
 
 std::vector<double> System::smallest_radii() const {
-  std::vector<double> smallest(types.size());
-  std::ranges::transform(types, smallest.begin(), &ParticleType::radius);
-  for (std::size_t i = 0; i < own_radii.size(); ++i) {
-    smallest[type_of[i]] = std::min(smallest[type_of[i]], own_radii[i]);
+  std::vector<double> smallest(types.size(), HUGE_VAL);
+  for (std::size_t i = 0; i < type_of.size(); ++i) {
+    smallest[type_of[i]] = std::min(smallest[type_of[i]], radius_of(i));
   }
   return smallest;
 }

@@ -32,7 +32,7 @@ struct System {
     return own_radii.empty() ? types[type_of[particle]].radius : own_radii[particle];
   }
   [[nodiscard]] std::vector<double> all_radii() const;
-  /// By type.
+  /// By type; infinite for one without particles.
   [[nodiscard]] std::vector<double> smallest_radii() const;
   /// Takes a radius for each particle, and gives each type that has particles their mean.
   void set_radii(std::vector<double> radii);

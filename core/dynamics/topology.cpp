@@ -20,6 +20,12 @@ std::vector<std::vector<Neighbour>> bond_graph(const Links& bonds, int particles
 
 }  // namespace
 
+double longest_bond(const Box& box) {
+  if (box.is_open()) return HUGE_VAL;
+  const Vec3d lengths = box.reduced().lengths();
+  return 0.45 * std::min({lengths.x, lengths.y, lengths.z});
+}
+
 Topology::Topology() : links{Links{"bonds", 2}, Links{"angles", 3}, Links{"dihedrals", 4}} {}
 
 Links Topology::of_arity(int arity, int particles) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/dynamics/pair_potential.hpp"
+#include "core/math/box.hpp"
 
 namespace perrin {
 
@@ -22,6 +23,9 @@ struct Links {
     return std::span(members).subspan(link * arity, arity);
   }
 };
+
+/// Just under half the shortest lattice vector.
+double longest_bond(const Box& box);
 
 struct Topology {
   /// Without any.

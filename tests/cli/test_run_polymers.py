@@ -49,6 +49,52 @@ def test_chains_start_whole_and_without_overlap(run):
     assert (apart + 9 * np.eye(len(x)) > radii[:, None] + radii - 1e-6).all()
 
 
+def test_a_short_spacing_overlaps_only_neighbours_in_a_chain(run):
+    particles = CHAINS | {
+        "chains": {"c": {"beads": "bead", "repeat": 30, "count": 9, "spacing": 0.5}}
+    }
+    forces = {"core": {"kind": "repulsion", "stiffness": 1, "exclude": 2}}
+    result = run(box={"volume_fraction": 0.2}, particles=particles, forces=forces)
+    assert result.observable("potential_energy")[0] == 0
+
+
+def test_a_bond_that_would_turn_to_another_image_stops_the_run(config):
+    settings = overrides(
+        "particles.chains.c={beads: colloid, repeat: 2}",
+        "forces.f={kind: harmonic_bond, stiffness: 100, length: 9}",
+    )
+    result = perrin("run", config, *settings, "--set", "run.steps=500")
+    assert result.returncode == 1
+    assert "particles 50 and 51" in result.stderr
+    assert "half the box" in result.stderr
+
+
+def test_an_exclusion_spares_only_the_bonded_image(run):
+    def energy(exclude):
+        dimer = {"types": {"A": {"radius": 1}}, "chains": {"c": {"beads": "A", "repeat": 2}}}
+        force = {"kind": "lennard_jones", "epsilon": 1, "exclude": exclude}
+        result = run(box={"size": 4.6}, particles=dimer, forces={"f": force}, hydrodynamics=FREE)
+        return result.observable("potential_energy")[0]
+
+    assert energy(0) - energy(1) == pytest.approx(-4 * (2.5**-12 - 2.5**-6))
+
+
+def test_a_steep_row_of_a_table_digs_no_well(run, tmp_path):
+    (tmp_path / "u.csv").write_text("1.9,100\n2,0\n2.5,0\n3,0\n")
+    (tmp_path / "pair.xyz").write_text("2\n\nA 0 0 0\nA 2.2 0 0\n")
+    pair = {"file": "pair.xyz", "types": {"A": {"radius": 1}}}
+    result = run("fluid.kT=0", particles=pair, forces={"f": {"kind": "table", "file": "u.csv"}})
+    assert set(result.observable("potential_energy")) == {0}
+
+
+def test_a_type_without_particles_does_not_limit_the_step(run):
+    result = run(
+        "particles.types.dust={radius: 0.001, count: 0}",
+        forces={"f": {"kind": "wca", "epsilon": 0.1}},
+    )
+    assert "warning" not in result.stderr
+
+
 def test_gaussian_chains_reach_equipartition(run, placement):
     short = CHAINS | {"chains": {"coil": {"beads": "bead", "repeat": 5, "count": 100}}}
     springs = {"springs": {"kind": "harmonic_bond", "stiffness": 3, "length": 0}}
@@ -114,6 +160,7 @@ def test_an_imported_file_runs_with_its_own_charges_and_bonds(run, tmp_path):
         lambda rows: "".join(f"{r},{u}\n" for r, u in rows),
         lambda rows: "\ufeffr,U\r\n" + "".join(f'"{r}", {u},\r\n' for r, u in rows) + "\r\n",
         lambda rows: "# made by hand\nr\tU\n" + "\n".join(f"{r}\t{u}" for r, u in rows),
+        lambda rows: '"r, nm","U, kT"\n' + "".join(f" {r}  {u} # row\n" for r, u in rows),
         lambda rows: "r;U\n" + "".join(f"{r};{u:.12E}\n".replace("E", "D") for r, u in rows),
     ],
 )
@@ -133,6 +180,7 @@ def test_a_table_of_a_parabola_is_that_repulsion(run, tmp_path, placement, saved
     ("text", "words"),
     [
         ("1,5;2,5\n2,5;1\n3;0\n", ["soft.csv:1", "decimal points"]),
+        ("0,1\n1,2\n2,1\n3,0\n", ["soft.csv:1", "heading or a row"]),
         ("1,2,3\n", ["soft.csv:1", "a distance and an energy"]),
         ("1,2\n3,1\n2,0\n", ["soft.csv:3", "rise"]),
         ("r,U\n1,2\n2,0\n", ["three rows"]),
@@ -150,12 +198,15 @@ def test_a_bad_table_is_refused_by_line(config, tmp_path, text, words):
         (["forces.f={kind: angle, stiffness: 1}"], ["forces.f", "no angles", "chains"]),
         (["particles.chains.c={beads: colloid}"], ["repeat", "two beads"]),
         (["particles.chains.c={beads: colloid, repeat: 400}"], ["box", "no room"]),
+        (["particles.chains.c={beads: colloid, repeat: 3, spacing: 8}"], ["box", "half"]),
+        (["forces.f={kind: dlvo, epsilon: 1, screening_length: 100}"], ["forces.f", "cutoff"]),
         (["forces.f={kind: wca, epsilon: 1, between: colloid}"], ["between", "two types"]),
         (["forces.f={kind: dlvo, epsilon: 1, screening_length: 1, hamaker: 1}"], ["least_gap"]),
         (
             [
                 "particles.chains.c={beads: colloid, repeat: 3}",
                 "forces.f={kind: fene_bond, stiffness: 1, max_length: 1.5}",
+                "hydrodynamics.model=none",
             ],
             ["particle 50", "max_length"],
         ),
@@ -179,7 +230,8 @@ def test_an_exported_xyz_starts_the_same_system(run, box):
     types = {name: {"radius": "file"} for name in ("free_one", "bead")}
     second = run(box=None, particles={"file": "frames.xyz", "frame": 1, "types": types})
     np.testing.assert_array_equal(second.positions[0], first.positions[10])
-    np.testing.assert_array_equal(second.read("radius"), first.read("radius"))
+    for name in ("radius", "charge"):
+        np.testing.assert_array_equal(second.read(name), first.read(name))
     assert_refused(perrin("export", first.directory, "frames.xyz"), "exists")
     assert_refused(perrin("export", first.directory, "frames.pdb"), ".lammpstrj")
 

@@ -7,7 +7,7 @@ from harness import Run, assert_refused, overrides, perrin, succeed, write_confi
 KT = 1.380649e-23 * 298.15  # J
 PER_MOLE = 1e3 / 6.02214076e23  # J in a kJ/mol
 PHYSICAL = {
-    "fluid": {"viscosity": "0.89 mPa s", "temperature": "25 degC"},
+    "fluid": {"viscosity": "0.89 cP", "temperature": "25 degC"},
     "box": {"size": "0.05 µm"},
     "particles": {"types": {"protein": {"radius": "25 Angstrom", "count": 50}}},
     "hydrodynamics": {"model": "none"},
@@ -45,6 +45,7 @@ def test_diffusion_is_stokes_einsteins_and_mdanalysis_reads_the_units(run):
         ({"kind": "repulsion", "stiffness": "2 kJ/mol/Angstrom^2"}, 100 * PER_MOLE),
         ({"kind": "morse", "epsilon": "3 kT", "alpha": "9 nm^-1", "sigma": "4 nm"}, -3 * KT),
         ({"kind": "wca", "epsilon": "0.1 eV", "sigma": "4 nm"}, 1.602177e-20),
+        ({"kind": "wca", "epsilon": "1 kcal/mol", "sigma": "4 nm"}, 4.184 * PER_MOLE),
         ({"kind": "coulomb", "bjerrum_length": "0.7 nm"}, 0.7 * KT),
         (
             {"kind": "coulomb", "permittivity": "7e-10 F/m"},

@@ -181,11 +181,10 @@ TEST_P(ForceLaws, ABlowUpNamesItsStepAndParticles) {
     }
     return std::string();
   };
+  EXPECT_TRUE(mentions(failure("run.seed=1"), {"in step 40:", "particles 0 and 1",
+                                               "FENE bond breaks", "run.dt to 0.0025"}));
   EXPECT_TRUE(
-      mentions(failure("run.seed=1"),
-               {"in step 40:", "FENE bond is broken at particles 0 and 1", "run.dt to 0.0025"}));
-  EXPECT_TRUE(
-      mentions(failure("hydrodynamics.model=rpy"), {"FENE bond is broken at particles 0 and 1"}));
+      mentions(failure("hydrodynamics.model=rpy"), {"particles 0 and 1", "FENE bond breaks"}));
   EXPECT_TRUE(mentions(failure("run.max_move=0.1"),
                        {"in step 1:", "particle 1 ", "by 1,", "run.dt to 0.0005"}));
 }

@@ -121,10 +121,12 @@ TEST(Faults, HardSphereSettlingCatchesAMissingSelfTerm) {
 TEST(Faults, TheOtherKernelsCasesCatchAWrongLongRange) {
   for (const auto& [subject, wrong] : {std::pair{&kMixture, "box.size=40"},
                                        {&kOpenPair, "box={size: 1e4}"},
-                                       {&kMadelung, "electrostatics.screening_length=1e3"}}) {
+                                       {&kMadelung, "electrostatics.screening_length=1e3"},
+                                       {&kFourBeads, "hydrodynamics.model=none"},
+                                       {&kZimm, "box={size: 12}"}}) {
     EXPECT_TRUE(run_case(*subject, 0.1, Fault::kNone).passed()) << subject->name;
     const CaseReport report = run_case(*subject, 0.1, Fault::kNone, {wrong});
-    EXPECT_FALSE(report.findings.checks.at(1).passed()) << subject->name;
+    EXPECT_FALSE(report.findings.checks.back().passed()) << subject->name;
   }
 }
 
