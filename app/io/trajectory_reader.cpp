@@ -81,6 +81,9 @@ void TrajectoryReader::read_series() {
 
 void TrajectoryReader::read_species() {
   for (std::string& name : file_->open_dataset("/parameters/species_names").read_texts()) {
+    require(!name.empty() && is_printable_utf8(name) &&
+                std::ranges::count(types_, name, &ParticleType::name) == 0,
+            "its species need names in printable UTF-8, all different");
     types_.push_back({std::move(name)});
   }
   const hsize_t particles = positions_->shape()[1];

@@ -6,6 +6,7 @@
 #include <perrin/sum.hpp>
 #include <random>
 #include <stdexcept>
+#include <string_view>
 #include <vector>
 
 #include "direct_sum.hpp"
@@ -54,7 +55,8 @@ int main() {
       accurate = accurate && error <= kTolerance;
     } catch (const std::invalid_argument& refusal) {
       std::cout << placement << ": " << refusal.what() << '\n';
-      accurate = accurate && placement != "cpu";
+      accurate = accurate &&
+                 std::string_view(refusal.what()).find("needs a GPU") != std::string_view::npos;
     }
   }
   return accurate ? 0 : 1;

@@ -138,6 +138,21 @@ def test_a_run_starts_from_any_frame_with_its_bonds(run, frame):
     succeed("analyze", second.directory)
 
 
+@pytest.mark.parametrize(
+    ("dataset", "value", "words"),
+    [
+        ("connectivity/bonds", [3, 999], ["row 0", "/connectivity/bonds"]),
+        ("parameters/species_names", b"bead", ["species", "all different"]),
+    ],
+)
+def test_a_damaged_start_trajectory_is_refused(run, config, dataset, value, words):
+    first = run(particles=CHAINS, hydrodynamics=FREE)
+    with h5py.File(first.trajectory, "r+") as file:
+        file[dataset][0] = value
+    start = overrides(f"particles={{file: {first.trajectory}}}")
+    assert_refused(perrin("run", config, *start), "trajectory.h5md", *words)
+
+
 def test_an_imported_file_runs_with_its_own_charges_and_bonds(run, tmp_path):
     frame = gsd.hoomd.Frame()
     frame.configuration.box = [100, 100, 100, 0, 0, 0]
