@@ -138,8 +138,9 @@ double Field::quantity(const Dimension& dimension, std::string_view expected) co
       kT_ ? fmt::format("{} with its unit, such as {}", dimension.name, dimension.example)
           : std::string(expected);
   const std::string_view written = trimmed(text(wanted));
-  if (const auto bare = parse_real(written); bare && (!kT_ || *bare == 0)) return *bare;
-  const auto found = parse_real(written) ? std::nullopt : parse_quantity(written);
+  const auto bare = parse_real(written);
+  if (bare && (!kT_ || *bare == 0)) return *bare;
+  const auto found = bare ? std::nullopt : parse_quantity(written);
   if (!found) fail_expecting(wanted);
   return converted(found->value, found->unit, dimension);
 }

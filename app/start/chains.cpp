@@ -13,7 +13,7 @@ class Growth {
  public:
   Growth(const Box& box, std::span<const double> radii, std::uint64_t seed)
       : box_(box.reduced()),
-        radii_(radii.begin(), radii.end()),
+        radii_(radii),
         grid_(CellGrid::covering(box_, 2 * std::ranges::max(radii),
                                  static_cast<double>(radii.size()))),
         cells_(grid_.count()),
@@ -91,7 +91,7 @@ class Growth {
 
   Box box_;
   double longest_bond_ = longest_bond(box_);
-  std::vector<double> radii_;
+  std::span<const double> radii_;
   CellGrid grid_;
   std::vector<std::vector<int>> cells_;
   std::vector<Vec3d> positions_;
@@ -119,6 +119,7 @@ std::vector<Vec3d> grow_chains(const Box& box, std::span<const double> radii,
   struct Piece {
     int first, length;
     std::optional<double> spacing;
+    double largest = 0;
   };
   std::vector<Piece> pieces;
   auto first = static_cast<int>(radii.size());
@@ -128,10 +129,10 @@ std::vector<Vec3d> grow_chains(const Box& box, std::span<const double> radii,
       pieces.push_back({first -= length, length, chain->spacing});
   }
   while (first > 0) pieces.push_back({--first, 1, std::nullopt});
+  for (Piece& piece : pieces)
+    piece.largest = std::ranges::max(radii.subspan(piece.first, piece.length));
   // Large spheres would find no gap among small ones.
-  std::ranges::stable_sort(pieces, std::greater(), [&](const Piece& piece) {
-    return std::ranges::max(radii.subspan(piece.first, piece.length));
-  });
+  std::ranges::stable_sort(pieces, std::greater(), &Piece::largest);
 
   Growth growth(box, radii, seed);
   for (const Piece& piece : pieces) growth.place_chain(piece.first, piece.length, piece.spacing);

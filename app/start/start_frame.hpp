@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,11 @@ struct Species {
   std::string name;                  ///< empty if the file names none
   Origin origin;                     ///< of its first particle
   std::optional<RadiusRange> radii;  ///< if the file gives radii
+
+  void include_radius(double radius) {
+    const RadiusRange so_far = radii.value_or(RadiusRange{radius, radius});
+    radii = {std::min(so_far.smallest, radius), std::max(so_far.largest, radius)};
+  }
 };
 
 /// One frame of a start file, in the file's own terms and whatever its format.

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "app/io/trajectory_reader.hpp"
@@ -28,15 +27,13 @@ StartFrame read_trajectory_frame(const std::filesystem::path& file, std::int64_t
   // A type without particles is no species.
   std::vector<int> species_of_type(system.types.size(), -1);
   for (std::size_t i = 0; i < start.radii.size(); ++i) {
-    const double radius = start.radii[i];
     int& species = species_of_type[system.type_of[i]];
     if (species < 0) {
       species = static_cast<int>(start.species.size());
       start.species.push_back(
-          {system.types[system.type_of[i]].name, start.box_origin, {{radius, radius}}});
+          {system.types[system.type_of[i]].name, start.box_origin, std::nullopt});
     }
-    RadiusRange& range = *start.species[species].radii;
-    range = {std::min(range.smallest, radius), std::max(range.largest, radius)};
+    start.species[species].include_radius(start.radii[i]);
     start.species_of.push_back(species);
   }
   start.positions = std::move(system.positions);

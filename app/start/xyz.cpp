@@ -158,9 +158,7 @@ class ParticleReader {
     if (columns_->radius) {
       const double radius = number(*columns_->radius, "radius");
       frame_.radii.push_back(radius);
-      std::optional<RadiusRange>& radii = frame_.species[species].radii;
-      if (!radii) radii = {radius, radius};
-      radii = {std::min(radii->smallest, radius), std::max(radii->largest, radius)};
+      frame_.species[species].include_radius(radius);
     }
   }
 

@@ -62,14 +62,14 @@ ContactSearch contact_search(const System& system, const SimulationSettings& set
     const auto potential = potential_of(force);
     if (!potential) continue;
     const PairReach reach = potential->reach();
-    if (const double range = reach.of(unit, unit);
-        std::pow(2 * range, 3) > kMostImages * system.box.volume()) {
+    const double range = reach.of(unit, unit);
+    if (std::pow(2 * range, 3) > kMostImages * system.box.volume()) {
       throw SettingError("forces." + force.name,
                          fmt::format("it reaches {:.3g}, over a thousand images of the box; give "
                                      "it a cutoff, or check its lengths",
                                      range));
     }
-    search.range = std::max(search.range, reach.of(unit, unit));
+    search.range = std::max(search.range, range);
     search.reach = {std::max(search.reach.stretch, reach.stretch),
                     std::max(search.reach.extra, reach.extra)};
   }
