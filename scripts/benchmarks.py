@@ -148,7 +148,7 @@ def kernel_cases() -> dict[str, Bench | Run]:
     for placement, n, in_open_space in (("gpu", "1e6", "3e4"), ("cpu", "1e5", "3e3")):
         found[f"kernel-{placement}-equal"] = Bench(placement, n)
         found[f"kernel-{placement}-mixture"] = Bench(placement, n, mixture=True)
-        found[f"kernel-{placement}-coulomb"] = Bench(placement, n, (COULOMB,))
+        found[f"kernel-{placement}-coulomb"] = Bench(placement, n, (COULOMB, REPULSION))
         for size in ("1e3", in_open_space):
             settings = ("box=open", "run.steps=20")
             found[f"kernel-{placement}-open-{size}"] = Bench(placement, size, settings)

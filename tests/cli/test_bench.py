@@ -34,7 +34,9 @@ def test_settings_change_the_case_and_windows_stay_whole(tmp_path, placement):
 
 def test_a_mixture_with_charges_has_its_own_times(tmp_path, placement):
     settings = overrides(
-        f"compute.placement={placement}", "forces.ions={kind: coulomb, bjerrum_length: 1}"
+        f"compute.placement={placement}",
+        "forces.ions={kind: coulomb, bjerrum_length: 1}",
+        "forces.contact={kind: repulsion, stiffness: 100}",
     )
     succeed("bench", "--particles", 100, "--mixture", *settings, "--json", "bench.json")
     result = json.loads((tmp_path / "bench.json").read_text())
