@@ -19,6 +19,10 @@ struct Fluid {
   std::optional<double> temperature = std::nullopt;  ///< in K, in a run with physical units
 };
 
+struct Flow {
+  double shear_rate = 0;  ///< the velocity along x, over y
+};
+
 enum class HydrodynamicModel { kRpy, kNone };
 
 /// How Brownian displacements are drawn.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <type_traits>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/contact_kernel.cpp"
@@ -13,15 +15,18 @@ HWY_BEFORE_NAMESPACE();
 namespace perrin::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+template <class Sum>
 HWY_NOINLINE void add_nearest_contact(const ForceLaw& law, std::size_t i, std::size_t j,
-                                      const Vec3d* positions, ForceAndEnergy& sum) {
+                                      const Vec3d* positions, Sum& sum) {
   law.add_nearest_contact(i, j, positions, sum);
 }
 
 // Few of the particles around touch. A test in single precision, on a run of cells at once, leaves
 // only those to the law.
-double contact_forces(const ForceLaw& law, const SortedSites& sorted, int first, int last,
-                      const Vec3d* positions, Vec3d* forces) {
+template <class Sum>
+Sum add_up(const ForceLaw& law, const SortedSites& sorted, int first, int last,
+           const Vec3d* positions, Vec3d* forces) {
+  constexpr bool kPushes = !std::is_same_v<Sum, Tally>;
   const hn::CappedTag<float, kFractionPadding> d;
   const hn::RebindToSigned<decltype(d)> di;
   const hn::RebindToUnsigned<decltype(d)> du;
@@ -34,11 +39,11 @@ double contact_forces(const ForceLaw& law, const SortedSites& sorted, int first,
     return std::array{cell > 0 ? cell - 1 : count - 1, cell, cell + 1 < count ? cell + 1 : 0};
   };
 
-  double energy = 0;
+  Sum sum{};
   for (int self = first; self < last; ++self) {
     const Site<float> site = sorted.sites[self];
-    __builtin_prefetch(forces + site.id, 1);
-    ForceAndEnergy sum = law.external(site.id, positions);
+    if constexpr (kPushes) __builtin_prefetch(forces + site.id, 1);
+    law.add_external(site.id, positions, sum);
     const auto in_range = [&](int begin) HWY_ATTR {
       const auto way = [&](int axis, std::uint32_t from) HWY_ATTR {
         const auto to = hn::LoadU(du, sorted.fractions[axis] + begin);
@@ -82,13 +87,22 @@ double contact_forces(const ForceLaw& law, const SortedSites& sorted, int first,
     if (cell.z == 0 || cell.z == cells.z - 1) {
       visit_layers(cells.z - 1 - cell.z, cells.z - 1 - cell.z);
     }
-    forces[site.id] = sum.force;
-    energy += sum.energy;
+    if constexpr (kPushes) forces[site.id] = std::exchange(sum.force, {});
   }
-  return energy;
+  return sum;
 }
 
-ContactKernel contact_kernel() { return contact_forces; }
+void push(const ForceLaw& law, const SortedSites& sorted, int begin, int end,
+          const Vec3d* positions, Vec3d* forces) {
+  add_up<Push<true>>(law, sorted, begin, end, positions, forces);
+}
+
+Tally tally(const ForceLaw& law, const SortedSites& sorted, int begin, int end,
+            const Vec3d* positions) {
+  return add_up<Tally>(law, sorted, begin, end, positions, nullptr);
+}
+
+ContactKernels contact_kernels() { return {push, tally}; }
 
 }  // namespace perrin::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -96,9 +110,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace perrin::cpu {
 
-HWY_EXPORT(contact_kernel);
+HWY_EXPORT(contact_kernels);
 
-ContactKernel best_contact_kernel() { return HWY_DYNAMIC_DISPATCH(contact_kernel)(); }
+ContactKernels ContactKernels::best() { return HWY_DYNAMIC_DISPATCH(contact_kernels)(); }
 
 }  // namespace perrin::cpu
 #endif

@@ -17,12 +17,15 @@ struct SortedSites {
   std::array<const std::uint32_t*, 3> fractions;  ///< the sites' own, by axis
 };
 
-/// Gives the sorted particles from `begin` to `end` their forces, and returns their energy. The
-/// nearest image must suffice.
-using ContactKernel = double (*)(const ForceLaw& law, const SortedSites& sorted, int begin, int end,
-                                 const Vec3d* positions, Vec3d* forces);
+/// For the sorted particles from `begin` to `end`. The nearest image must suffice.
+struct ContactKernels {
+  void (*push)(const ForceLaw& law, const SortedSites& sorted, int begin, int end,
+               const Vec3d* positions, Vec3d* forces);
+  Tally (*tally)(const ForceLaw& law, const SortedSites& sorted, int begin, int end,
+                 const Vec3d* positions);
 
-/// For the best instruction set of this processor.
-ContactKernel best_contact_kernel();
+  /// For the best instruction set of this processor.
+  static ContactKernels best();
+};
 
 }  // namespace perrin::cpu

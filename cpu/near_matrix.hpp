@@ -23,6 +23,8 @@ class NearMatrix {
   NearMatrix& operator=(const NearMatrix&) = delete;
   virtual ~NearMatrix() = default;
 
+  /// See EwaldTerm.
+  virtual void reshape(const Box& /*box*/) {}
   /// Fixes the order of the rows. The entries are stale until `find_pairs`.
   virtual void sort(ConstBlock positions) = 0;
   /// Returns false if they have been found already. Either way it calls `use`, if there is one, on
@@ -32,6 +34,10 @@ class NearMatrix {
   /// `in` is a whole vector, and `out` is the chunk's rows of another.
   virtual void multiply(int chunk, int width, const Real* in, Real* out) const = 0;
   virtual void multiply_scalars(int chunk, const Real* in, ScalarRow<Real>* out) const = 0;
+  /// The share of a chunk's rows. Open space is never asked for it.
+  [[nodiscard]] virtual Symmetric virial(int /*chunk*/, const Real* /*sources*/) const {
+    return {};
+  }
 
   [[nodiscard]] int chunks() const { return ranges_in(particles_, kRowsPerChunk); }
   [[nodiscard]] const int* row_of() const { return row_of_.data(); }

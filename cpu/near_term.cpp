@@ -39,6 +39,8 @@ class StoredNearTerm final : public NearTerm {
         drift_(courier_.memory()),
         partial_sums_(matrix_->chunks()) {}
 
+  void reshape(const Box& box) override { matrix_->reshape(box); }
+
   void set_positions(ConstBlock positions) override {
     clock_.start();
     matrix_->sort(courier_.fetch(positions));

@@ -16,7 +16,7 @@ struct ScalarRow {
 };
 
 /// Some consecutive rows of the near matrix, as symmetric 3 x 3 blocks. A scalar kernel keeps a
-/// pair's field in `diagonal`, and its potential first in `off_diagonal`.
+/// pair's field in `diagonal`. Its `off_diagonal` starts with the potential, and the field over r.
 template <class Real>
 struct PairChunk {
   explicit PairChunk(Memory& memory) : partner(memory), diagonal(memory), off_diagonal(memory) {}

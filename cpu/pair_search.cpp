@@ -234,7 +234,7 @@ HWY_NOINLINE void evaluate_blocks(const Pair pair, const Ruler<Real> ruler,
     diagonal[3 * n + 1] = Scalar ? -axial * y : isotropic + axial * y * y;
     diagonal[3 * n + 2] = Scalar ? -axial * z : isotropic + axial * z * z;
     off_diagonal[3 * n] = Scalar ? isotropic : axial * x * y;
-    off_diagonal[3 * n + 1] = axial * y * z;
+    off_diagonal[3 * n + 1] = Scalar ? axial : axial * y * z;
     off_diagonal[3 * n + 2] = axial * z * x;
   }
 }

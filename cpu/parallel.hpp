@@ -46,6 +46,16 @@ void parallel_for(int count, Task task) {
   if (failure) std::rethrow_exception(failure);
 }
 
+/// term(0) + ... + term(count - 1), added in that order however many threads there are.
+template <class T, class Term>
+T parallel_sum(int count, Term term) {
+  std::vector<T> terms(count);
+  parallel_for(count, [&](int i) { terms[i] = term(i); });
+  T sum{};
+  for (const T& each : terms) sum += each;
+  return sum;
+}
+
 inline int ranges_in(std::size_t count, std::size_t size) {
   return static_cast<int>((count + size - 1) / size);
 }

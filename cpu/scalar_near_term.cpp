@@ -20,6 +20,8 @@ class ScalarNearTerm final : public EwaldTerm {
         fetched_(owner.staging()),
         result_(owner.staging()) {}
 
+  void reshape(const Box& box) override { matrix_->reshape(box); }
+
   void set_positions(ConstBlock positions) override {
     clock_.start();
     matrix_->sort(fetch(positions));
@@ -55,6 +57,10 @@ class ScalarNearTerm final : public EwaldTerm {
     });
     clock_.finished(searched ? Stage::kSearch : Stage::kNearProduct);
     if (remote_) owner_.copy(column.result.data, result.data, result.bytes());
+    if (column.virial == nullptr) return;
+    virial_ = parallel_sum<Symmetric>(
+        matrix_->chunks(), [&](int chunk) { return matrix_->virial(chunk, sorted_.data()); });
+    owner_.copy(column.virial, &virial_, sizeof virial_);
   }
 
   /// Waiting for it also waits for the last result to have left.
@@ -74,6 +80,7 @@ class ScalarNearTerm final : public EwaldTerm {
   Buffer<Real> sorted_;
   Buffer<Vec3d> fetched_;
   Buffer<Vec3d> result_;
+  Symmetric virial_{};
   HostClock clock_;
 };
 

@@ -36,6 +36,11 @@ class SparseMatrix final : public NearMatrix<Real> {
     if (spec.has_large_spheres()) large_.emplace(spec, given_radii_);
   }
 
+  void reshape(const Box& box) override {
+    spec_.reshape(box);
+    columns_.lattice = spec_.box.vectors();
+  }
+
   void sort(ConstBlock positions) override {
     binning_.sort(positions, spec_.to_fraction);
     parallel_ranges(spec_.particles, kParticlesPerTask, [&](int begin, int end) {
@@ -90,6 +95,21 @@ class SparseMatrix final : public NearMatrix<Real> {
       }
       out[row] = sum;
     }
+  }
+
+  [[nodiscard]] Symmetric virial(int index, const Real* sources) const override {
+    const PairChunk<Real>& chunk = chunks_[index];
+    Symmetric sum{};
+    for (int row = 0, rows = static_cast<int>(this->ids(index).size()); row < rows; ++row) {
+      for (int n = chunk.row_start[row]; n < chunk.row_start[row + 1]; ++n) {
+        const double axial = chunk.off_diagonal[n].y;
+        if (axial == 0) continue;
+        const auto field = chunk.diagonal[n].template as<double>();
+        sum += 0.5 / axial * sources[chunk.first_row + row] * sources[chunk.partner[n]] *
+               Symmetric::outer(field, field);
+      }
+    }
+    return sum;
   }
 
  private:

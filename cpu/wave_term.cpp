@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "core/ewald/scalar_columns.hpp"
@@ -38,11 +39,18 @@ class WaveTerm final : public EwaldTerm {
         multipliers_(memory, modes_per_strip() * strips_per_row_ * spec.mesh.y),
         scratch_(memory),
         in_band_(static_cast<std::size_t>(strips_per_row_) * spec.mesh.y) {
-    parallel_for(static_cast<int>(in_band_.size()), [&](int index) { tabulate(index); });
+    tabulate();
+  }
+
+  void reshape(const Box& box) override {
+    spec_.reshape(box);
+    spectrum_.wave_basis = Spectrum<Real>::wave_basis_of(spec_.box);
+    reshaped_ = true;
   }
 
   void set_positions(ConstBlock positions) override {
     clock_.start();
+    if (std::exchange(reshaped_, false)) tabulate();
     binning_.sort(positions, spec_.to_fraction);
     if (weights_.size() > 0) {
       parallel_ranges(spec_.particles, kParticlesPerTask, [&](int begin, int end) {
@@ -72,9 +80,13 @@ class WaveTerm final : public EwaldTerm {
       parallel_for(planes(), [&](int x) { transform_plane(mesh_.plane(x)); });
       clock_.finished(Stage::kFft);
     }
-    parallel_for(spec_.mesh.y, [&](int y) {
-      for (int i = 0; i < strips_per_row_; ++i) solve_strip(y * strips_per_row_ + i, column);
+    const auto virial = parallel_sum<Symmetric>(spec_.mesh.y, [&](int y) {
+      Symmetric of_row{};
+      for (int i = 0; i < strips_per_row_; ++i)
+        solve_strip(y * strips_per_row_ + i, column, of_row);
+      return of_row;
     });
+    if (column.virial != nullptr) *column.virial = virial;
     clock_.finished(Stage::kMultiplier);
     parallel_for(planes(), [&](int x) { restore_plane(mesh_.plane(x)); });
     clock_.finished(Stage::kFft);
@@ -128,7 +140,7 @@ class WaveTerm final : public EwaldTerm {
   }
 
   /// Both transforms along x with the multiplier between them, on a copy that stays in the cache.
-  void solve_strip(int index, const Request& column) const {
+  void solve_strip(int index, const Request& column, Symmetric& virial) const {
     Strip<Real> strip = strip_at(index);
     Real* along_x = scratch();
     const auto modes = [&](int mesh) { return along_x + (1 + mesh) * reals_per_strip(); };
@@ -148,10 +160,20 @@ class WaveTerm final : public EwaldTerm {
         fft_.forward_strip(along_x, modes(m));
       }
     }
+    if (column.virial != nullptr) add_virial(strip, virial);
     multiply(strip, modes(1), column);
     for (int m = 0; m < meshes_; ++m) {
       fft_.inverse_strip(modes(m), along_x);
       for_each_row(strip, m, along_x, [](Real* row, Real* copy) { copy_row(copy, row); });
+    }
+  }
+
+  void add_virial(const Strip<Real>& strip, Symmetric& virial) const {
+    for (int i = 0; i < static_cast<int>(modes_per_strip()); ++i) {
+      if (strip.multiplier[i] == 0) continue;
+      const Real* mode = strip.modes + std::ptrdiff_t{2} * i;
+      virial += spectrum_.virial({i / kModesPerStrip, strip.y, strip.first_z + i % kModesPerStrip},
+                                 mode[0], mode[1]);
     }
   }
 
@@ -217,7 +239,12 @@ class WaveTerm final : public EwaldTerm {
     }
   }
 
+  void tabulate() {
+    parallel_for(static_cast<int>(in_band_.size()), [&](int index) { tabulate(index); });
+  }
+
   void tabulate(int index) {
+    in_band_[index] = 0;
     const Strip<Real> strip = strip_at(index);
     Real* multiplier = &multipliers_[index * modes_per_strip()];
     for (int x = 0; x < spec_.mesh.x; ++x) {
@@ -268,6 +295,7 @@ class WaveTerm final : public EwaldTerm {
   Buffer<Real> multipliers_;
   Buffer<Real> scratch_;
   std::vector<char> in_band_;
+  bool reshaped_ = false;
   HostClock clock_;
 };
 

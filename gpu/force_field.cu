@@ -1,3 +1,5 @@
+#include <type_traits>
+
 #include "gpu/neighbour_list.cuh"
 #include "gpu/reduce.cuh"
 #include "gpu/terms.cuh"
@@ -5,113 +7,157 @@
 namespace perrin::gpu {
 namespace {
 
+/// Where a kernel's sums go: forces by particle, or else one tally.
+struct Results {
+  Vec3d* forces;
+  Tally* total;
+
+  template <bool General>
+  __device__ void keep(std::size_t id, const Push<General>& sum) const {
+    forces[id] = sum.force;
+  }
+  __device__ void keep(std::size_t /*id*/, const Tally& /*sum*/) const {}
+
+  /// Every thread of the block must call it.
+  template <int Threads, class Sum>
+  __device__ void finish(const Sum& sum) const {
+    if constexpr (std::is_same_v<Sum, Tally>) {
+#pragma unroll
+      for (int kind = 0; kind < kEnergyKinds; ++kind)
+        add_block_sum<Threads>(sum.energy[kind], &total->energy[kind]);
+      add_block_sums<Threads>(sum.virial, &total->virial);
+    }
+  }
+};
+
 // The second launch bounds keep a thread to 80 registers, or 96 for a list in double precision. The
 // rare contact of hard spheres would take about 20 more, and leave the search with fewer warps.
-template <bool General>
-__global__ void __launch_bounds__(kThreads, General ? 1 : 3)
-    evaluate_forces(const __grid_constant__ ForceLaw law, const Site<double>* sites,
-                    const int* starts, const Vec3d* positions, Block forces, double* energy) {
-  const int i = thread_index();
-  ForceAndEnergy result{};
-  if (i < forces.particles) {
-    result = law.on<General>(i, sites, starts, positions);
-    forces.data[sites[i].id] = result.force;
+template <class Sum>
+__global__ void __launch_bounds__(kThreads, Sum::kGeneral ? 1 : 3)
+    sum_over_cells(const __grid_constant__ ForceLaw law, const Site<double>* sites,
+                   const int* starts, ConstBlock positions, Results results) {
+  Sum sum{};
+  if (const int i = thread_index(); i < positions.particles) {
+    law.add_all(i, sites, starts, positions.data, sum);
+    results.keep(sites[i].id, sum);
   }
-  if (energy != nullptr) add_block_sum<kThreads>(result.energy, energy);
+  results.finish<kThreads>(sum);
 }
 
-template <bool General>
+template <class Sum>
 __global__ void __launch_bounds__(kThreads)
-    evaluate_external(const __grid_constant__ ForceLaw law, const Vec3d* positions, Block forces,
-                      double* energy) {
-  const int i = thread_index();
-  ForceAndEnergy result{};
-  if (i < forces.particles) {
-    result = law.external<General>(i, positions);
-    forces.data[i] = result.force;
+    sum_external(const __grid_constant__ ForceLaw law, ConstBlock positions, Results results) {
+  Sum sum{};
+  if (const int i = thread_index(); i < positions.particles) {
+    law.add_external(i, positions.data, sum);
+    results.keep(i, sum);
   }
-  if (energy != nullptr) add_block_sum<kThreads>(result.energy, energy);
+  results.finish<kThreads>(sum);
 }
 
 /// Few of the listed pairs touch. A rough test leaves only those to the law.
-template <class Real, bool General>
-__global__ void __launch_bounds__(kNearThreads, General             ? 1
+template <class Real, class Sum>
+__global__ void __launch_bounds__(kNearThreads, Sum::kGeneral       ? 1
                                                 : sizeof(Real) == 4 ? 6
                                                                     : 5)
-    evaluate_listed(const __grid_constant__ ForceLaw law,
-                    const __grid_constant__ Neighbours<Real> near, Real range_squared,
-                    const Vec3d* positions, Vec3d* forces, double* energy) {
-  const int i = thread_index();
-  ForceAndEnergy result{};
-  if (i < near.particles) {
+    sum_over_list(const __grid_constant__ ForceLaw law,
+                  const __grid_constant__ Neighbours<Real> near, Real range_squared,
+                  const Vec3d* positions, Results results) {
+  Sum sum{};
+  if (const int i = thread_index(); i < near.particles) {
     const auto id = near.sites[i].id;
-    result = law.external<General>(id, positions);
+    law.add_external(id, positions, sum);
     near.for_each(i, range_squared, [&](int j, Vec3<Real> /*way*/, bool real) {
-      if (real && j != i) law.add_nearest_contact<General>(id, near.sites[j].id, positions, result);
+      if (real && j != i) law.add_nearest_contact(id, near.sites[j].id, positions, sum);
     });
-    forces[id] = result.force;
+    results.keep(id, sum);
   }
-  if (energy != nullptr) add_block_sum<kNearThreads>(result.energy, energy);
+  results.finish<kNearThreads>(sum);
 }
 
 /// A warp for each large sphere.
 __global__ void __launch_bounds__(kThreads)
-    add_large_contacts(const __grid_constant__ ForceLaw law, const Site<double>* sites,
-                       const int* starts, const Vec3d* positions, Vec3d* forces, double* energy) {
-  double own_energy = 0;
-  if (const int n = thread_index() / 32; n < law.large_count) {
-    const std::size_t id = law.large[n];
-    law.for_each_contact_of_large(id, sites, starts, positions, threadIdx.x % 32, 32,
-                                  [&](std::size_t j, ForceAndEnergy contact, bool mirrored) {
-                                    for (int axis = 0; axis < 3; ++axis) {
-                                      atomicAdd(&forces[id][axis], contact.force[axis]);
-                                      if (mirrored)
-                                        atomicAdd(&forces[j][axis], -contact.force[axis]);
-                                    }
-                                    own_energy += (mirrored ? 2 : 1) * contact.energy;
-                                  });
-  }
-  if (energy != nullptr) add_block_sum<kThreads>(own_energy, energy);
+    push_large(const __grid_constant__ ForceLaw law, const Site<double>* sites, const int* starts,
+               const Vec3d* positions, Results results) {
+  const int n = thread_index() / 32;
+  if (n >= law.large_count) return;
+  const std::size_t id = law.large[n];
+  law.for_each_contact_of_large<Push<true>>(
+      id, sites, starts, positions, threadIdx.x % 32, 32,
+      [&](std::size_t j, Push<true> contact, bool mirrored) {
+        for (int axis = 0; axis < 3; ++axis) {
+          atomicAdd(&results.forces[id][axis], contact.force[axis]);
+          if (mirrored) atomicAdd(&results.forces[j][axis], -contact.force[axis]);
+        }
+      });
 }
 
-class ExternalForceField final : public ForceField {
- public:
-  ExternalForceField(Context& context, const ForceLaw& law) : stream_(context.main), law_(law) {}
+__global__ void __launch_bounds__(kThreads)
+    tally_large(const __grid_constant__ ForceLaw law, const Site<double>* sites, const int* starts,
+                const Vec3d* positions, Results results) {
+  const int n = thread_index() / 32;
+  results.finish<kThreads>(n < law.large_count ? law.tally_of_large(law.large[n], sites, starts,
+                                                                    positions, threadIdx.x % 32, 32)
+                                               : Tally{});
+}
 
-  void evaluate(ConstBlock positions, Block forces, double* energy) override {
-    stream_.launch(law_.general ? evaluate_external<true> : evaluate_external<false>,
-                   blocks_for(forces.particles), kThreads, law_, positions.data, forces, energy);
+class CardForceField : public ForceField {
+ public:
+  CardForceField(Context& context, const ForceLaw& law) : ForceField(law), stream_(context.main) {}
+
+  void evaluate(ConstBlock positions, Block forces) final {
+    sum(positions, {forces.data, nullptr});
+  }
+  void tally(ConstBlock positions, Tally* total) final { sum(positions, {nullptr, total}); }
+
+ protected:
+  virtual void sum(ConstBlock positions, Results results) = 0;
+
+  /// Calls `launch` with the cheapest kind of sum that gives these results.
+  template <class Launch>
+  void with_sum(Results results, Launch launch) const {
+    if (results.total != nullptr) return launch(Tally{});
+    law().general ? launch(Push<true>{}) : launch(Push<false>{});
   }
 
- private:
   Stream& stream_;
-  ForceLaw law_;
+};
+
+class ExternalForceField final : public CardForceField {
+ public:
+  using CardForceField::CardForceField;
+
+ private:
+  void sum(ConstBlock positions, Results results) override {
+    with_sum(results, [&]<class Sum>(Sum) {
+      stream_.launch(sum_external<Sum>, blocks_for(positions.particles), kThreads, law(), positions,
+                     results);
+    });
+  }
 };
 
 /// Pair forces, which use the near half's list whenever they are offered it.
-class PairForceField : public ForceField {
+class PairForceField : public CardForceField {
  public:
-  PairForceField(Context& context, const ForceLaw& law) : stream_(context.main), law_(law) {}
+  using CardForceField::CardForceField;
 
   void evaluate_with(const PairList& pairs, ConstBlock positions, Block forces) final {
+    const Results results{forces.data, nullptr};
     if (const auto* single = dynamic_cast<const NeighbourList<float>*>(&pairs)) {
-      return sum_over(*single, positions, forces, nullptr);
+      return sum_over(*single, positions, results);
     }
-    sum_over(dynamic_cast<const NeighbourList<double>&>(pairs), positions, forces, nullptr);
+    sum_over(dynamic_cast<const NeighbourList<double>&>(pairs), positions, results);
   }
 
  protected:
   template <class Real>
-  void sum_over(const NeighbourList<Real>& list, ConstBlock positions, Block forces,
-                double* energy) {
-    const auto range = static_cast<Real>(law_.rough_range() / list.unit());
-    stream_.launch(law_.general ? evaluate_listed<Real, true> : evaluate_listed<Real, false>,
-                   blocks_for(forces.particles, kNearThreads), kNearThreads, law_, list.view(),
-                   range * range, positions.data, forces.data, energy);
+  void sum_over(const NeighbourList<Real>& list, ConstBlock positions, Results results) {
+    const auto range = static_cast<Real>(law().rough_range() / list.unit());
+    with_sum(results, [&]<class Sum>(Sum) {
+      stream_.launch(sum_over_list<Real, Sum>, blocks_for(positions.particles, kNearThreads),
+                     kNearThreads, law(), list.view(), range * range, positions.data, results);
+    });
   }
-
-  Stream& stream_;
-  ForceLaw law_;
 };
 
 class ListedForceField final : public PairForceField {
@@ -119,14 +165,19 @@ class ListedForceField final : public PairForceField {
   ListedForceField(Context& context, const ForceLaw& law, const ListSpec& spec)
       : PairForceField(context, law), list_(context, spec) {}
 
-  void evaluate(ConstBlock positions, Block forces, double* energy) override {
-    // The energy is asked for between steps, while a recording may still be in use.
-    if (energy == nullptr) list_.make_room(stream_);
-    list_.update(stream_, positions);
-    sum_over(list_, positions, forces, energy);
+  void reshape(const Box& box, double strain_since_frozen) override {
+    ForceField::reshape(box, strain_since_frozen);
+    list_.reshape(box);
   }
 
  private:
+  void sum(ConstBlock positions, Results results) override {
+    // A tally is asked for between steps, while a recording may still be in use.
+    if (results.total == nullptr) list_.make_room(stream_);
+    list_.update(stream_, positions);
+    sum_over(list_, positions, results);
+  }
+
   NeighbourList<float> list_;
 };
 
@@ -135,17 +186,19 @@ class CellForceField final : public PairForceField {
   CellForceField(Context& context, const ForceLaw& law, int particles)
       : PairForceField(context, law), binning_(context, particles, {law.grid.cells}) {}
 
-  void evaluate(ConstBlock positions, Block forces, double* energy) override {
-    binning_.sort(stream_, positions, law_.to_fraction);
-    stream_.launch(law_.general ? evaluate_forces<true> : evaluate_forces<false>,
-                   blocks_for(forces.particles), kThreads, law_, binning_.sites(),
-                   binning_.starts(), positions.data, forces, energy);
-    if (law_.large_count == 0) return;
-    stream_.launch(add_large_contacts, blocks_for(law_.large_count, kThreads / 32), kThreads, law_,
-                   binning_.sites(), binning_.starts(), positions.data, forces.data, energy);
+ private:
+  void sum(ConstBlock positions, Results results) override {
+    binning_.sort(stream_, positions, law().to_fraction);
+    with_sum(results, [&]<class Sum>(Sum) {
+      stream_.launch(sum_over_cells<Sum>, blocks_for(positions.particles), kThreads, law(),
+                     binning_.sites(), binning_.starts(), positions, results);
+    });
+    if (law().large_count == 0) return;
+    stream_.launch(results.total != nullptr ? tally_large : push_large,
+                   blocks_for(law().large_count, kThreads / 32), kThreads, law(), binning_.sites(),
+                   binning_.starts(), positions.data, results);
   }
 
- private:
   Binning<double> binning_;
 };
 

@@ -51,6 +51,22 @@ __global__ void __launch_bounds__(kNearThreads)
 }
 
 template <class Real>
+__global__ void __launch_bounds__(kNearThreads)
+    near_virial(const __grid_constant__ Neighbours<Real> near,
+                const __grid_constant__ FittedPair<Real> pair, const Real* sources,
+                Symmetric* virial) {
+  Symmetric sum{};
+  if (const int i = thread_index(); i < near.particles) {
+    near.for_each(i, pair.cutoff_squared, [&](int j, Vec3<Real> d, bool real) {
+      if (!real) return;
+      const auto way = d.template as<double>();
+      sum += 0.5 * sources[i] * sources[j] * pair(dot(d, d)).axial * Symmetric::outer(way, way);
+    });
+  }
+  add_block_sums<kNearThreads>(sum, virial);
+}
+
+template <class Real>
 __global__ void sort_radii(const Site<Real>* sites, int particles, const double* radii,
                            Real* sorted) {
   if (const int i = thread_index(); i < particles)
@@ -69,6 +85,8 @@ class ListedMatrix final : public NearMatrixOf<Real, ListedMatrix<Real>> {
         radii_(context.memory, given_radii_.size()) {
     if (spec.has_large_spheres()) large_.emplace(spec, context, stream);
   }
+
+  void reshape(const Box& box) override { list_.reshape(box); }
 
   void set_positions(ConstBlock positions) override {
     list_.make_room(stream_);
@@ -98,6 +116,10 @@ class ListedMatrix final : public NearMatrixOf<Real, ListedMatrix<Real>> {
 
   void sum(const Real* sources, ScalarResults results) {
     launch(near_potentials<Real>, list_.view(), std::get<FittedPair<Real>>(law_), sources, results);
+  }
+
+  void add_virial(const Real* sources, Symmetric* virial) override {
+    launch(near_virial<Real>, list_.view(), std::get<FittedPair<Real>>(law_), sources, virial);
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "core/kernels/rpy_mode.hpp"
 #include "gpu/mesh_kernels.cuh"
 #include "gpu/recording.cuh"
+#include "gpu/reduce.cuh"
 
 // What happens between the transforms, with one thread for each mode.
 namespace perrin::gpu {
@@ -87,6 +88,14 @@ __global__ void multiply_scalar_modes(Spectrum<Real> spectrum, MeshView<Real> me
   if (!own.exists()) return;
   const Real green = spectrum.multiplier(own.at);
   *own.first = {green * own.first->x, green * own.first->y};
+}
+
+template <class Real>
+__global__ void __launch_bounds__(kThreads)
+    add_virial_of_modes(Spectrum<Real> spectrum, MeshView<Real> mesh, Symmetric* virial) {
+  const OwnMode<Real> own(spectrum, mesh);
+  add_block_sums<kThreads>(
+      own.exists() ? spectrum.virial(own.at, own.first->x, own.first->y) : Symmetric{}, virial);
 }
 
 }  // namespace perrin::gpu

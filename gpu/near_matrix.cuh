@@ -69,6 +69,7 @@ class NearMatrix {
   virtual void set_positions(ConstBlock positions) = 0;
   virtual RowOrder<Real> order() const = 0;
   /// See EwaldTerm.
+  virtual void reshape(const Box& /*box*/) {}
   virtual const PairList* pair_list() const { return nullptr; }
   virtual bool can_be_recorded() const { return true; }
 
@@ -78,6 +79,8 @@ class NearMatrix {
   virtual void multiply(const Operands<Real, kWidestGroup, 1>& vectors) = 0;
   /// The sources are in the order of the rows.
   virtual void multiply(const Real* sources, ScalarResults results) = 0;
+  /// Open space is never asked for it.
+  virtual void add_virial(const Real* /*sources*/, Symmetric* /*virial*/) {}
 };
 
 /// Gives a matrix's one template to all the widths.

@@ -24,6 +24,8 @@ class VectorNearTerm final : public NearTerm {
         sums_seen_(context.staging, kMostLanczosSteps + 1),
         found_(context.memory, 1) {}
 
+  void reshape(const Box& box) override { matrix_->reshape(box); }
+
   void set_positions(ConstBlock positions) override {
     stream_.start_after(context_.main);
     matrix_->set_positions(positions);

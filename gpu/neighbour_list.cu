@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "gpu/neighbour_list.cuh"
 
@@ -74,6 +76,7 @@ template <class Real>
 NeighbourList<Real>::NeighbourList(Context& context, const ListSpec& spec)
     : context_(context),
       spec_(feasible(spec)),
+      unit_(1 / dot(spec.to_fraction.a, spec.box.vectors().a)),
       grid_(spec_.grid()),
       binning_(context, spec.particles, {grid_.cells}),
       moved_(context.memory, spec_.skin > 0 ? spec.particles : 0),
@@ -99,12 +102,32 @@ void NeighbourList<Real>::make_room(Stream& stream) {
 }
 
 template <class Real>
+void NeighbourList<Real>::reshape(const Box& box) {
+  const Box before = std::exchange(spec_.box, box.scaled(1 / unit_));
+  spec_.to_fraction = box.reciprocal();
+  // The Frobenius norm of the displacement gradient, which bounds how much any pair comes closer.
+  double squares = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    Vec3d direction{};
+    direction[axis] = 1;
+    const Vec3d change = spec_.box.cartesian(before.fractional(direction)) - direction;
+    squares += dot(change, change);
+  }
+  strain_ += std::sqrt(squares);
+}
+
+template <class Real>
 void NeighbourList<Real>::update(Stream& stream, ConstBlock positions) {
   const auto squared = [](double length) { return static_cast<Real>(length * length); };
   if (spec_.skin > 0) {
+    const double reach = spec_.range + spec_.skin;
+    if (strain_ * reach > spec_.skin / 2) {
+      stream.launch(demand_search, 1, 1, gate_.data());
+      strain_ = 0;
+    }
+    const double leash = (spec_.skin - strain_ * reach) / 2;
     stream.launch(follow_particles<Real>, blocks_for(spec_.particles), kThreads, view(),
-                  positions.data, spec_.to_fraction, squared(spec_.skin / 2), moved_.data(),
-                  gate_.data());
+                  positions.data, spec_.to_fraction, squared(leash), moved_.data(), gate_.data());
   }
   binning_.sort(stream, positions, spec_.to_fraction, gate_.data());
   if (!has_nearest_images()) return;

@@ -97,6 +97,8 @@ class NeighbourList final : public PairList {
 
   /// Lengthens the rows if some have not fitted. That moves the list, and so spoils a recording.
   void make_room(Stream& stream);
+  /// See EwaldTerm. Sites move with the box, so its strain uses up the skin too.
+  void reshape(const Box& box);
   void update(Stream& stream, ConstBlock positions);
 
   [[nodiscard]] Neighbours<Real> view() const;
@@ -110,7 +112,7 @@ class NeighbourList final : public PairList {
   /// False in a thin box, where a pair may have several images.
   [[nodiscard]] bool has_nearest_images() const { return capacity_ > 0; }
   /// The list's unit of length, in the user's.
-  [[nodiscard]] double unit() const { return 1 / dot(spec_.to_fraction.a, spec_.box.vectors().a); }
+  [[nodiscard]] double unit() const { return unit_; }
 
  private:
   void resize(int neighbours);
@@ -118,11 +120,13 @@ class NeighbourList final : public PairList {
 
   Context& context_;
   ListSpec spec_;
+  double unit_;
   CellGrid grid_;
   Binning<Real> binning_;
   Buffer<Site<Real>> moved_;
   Buffer<SortGate> gate_;
 
+  double strain_ = 0;  ///< since the host last demanded a search
   int capacity_ = 0;
   bool short_of_memory_ = false;
   Buffer<int> counts_;

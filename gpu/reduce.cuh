@@ -2,6 +2,8 @@
 
 #include <cub/block/block_reduce.cuh>
 
+#include "core/math/symmetric.hpp"
+
 namespace perrin::gpu {
 
 /// Adds the block's sum of `value` to `*total`. Every thread of the block must call it.
@@ -12,6 +14,13 @@ __device__ void add_block_sum(Real value, double* total) {
   const Real sum = Reduce(storage).Sum(value);
   if (threadIdx.x == 0) atomicAdd(total, static_cast<double>(sum));
   __syncthreads();  // the next call reuses the storage
+}
+
+template <int Threads>
+__device__ void add_block_sums(const Symmetric& tensor, Symmetric* total) {
+#pragma unroll
+  for (int n = 0; n < Symmetric::kComponents; ++n)
+    add_block_sum<Threads>(tensor.component[n], &total->component[n]);
 }
 
 }  // namespace perrin::gpu

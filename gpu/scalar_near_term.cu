@@ -23,6 +23,8 @@ class ScalarNearTerm final : public EwaldTerm {
         matrix_(make_near_matrix<Real>(spec, context, stream_)),
         sorted_(context.memory, spec.particles) {}
 
+  void reshape(const Box& box) override { matrix_->reshape(box); }
+
   void set_positions(ConstBlock positions) override {
     stream_.start_after(main_);
     matrix_->set_positions(positions);
@@ -39,6 +41,7 @@ class ScalarNearTerm final : public EwaldTerm {
       matrix_->multiply(sorted_.data(), {ScalarColumns::fields(request.result, c),
                                          layout_.potentials(request.result, c)});
       stream_.finished(Stage::kNearProduct);
+      if (request.virial != nullptr) matrix_->add_virial(sorted_.data(), request.virial);
     }
   }
 

@@ -29,6 +29,11 @@ class WaveTerm final : public EwaldTerm {
         spectrum_(Spectrum<Real>::of(spec, corrections_.data())),
         fft_(context, stream_, spec.mesh, spec.interaction.channels(), spec.precision) {}
 
+  void reshape(const Box& box) override {
+    spec_.reshape(box);
+    spectrum_.wave_basis = Spectrum<Real>::wave_basis_of(spec_.box);
+  }
+
   void set_positions(ConstBlock positions) override {
     stream_.start_after(context_.main);
     binning_.sort(stream_, positions, spec_.to_fraction);
@@ -82,6 +87,9 @@ class WaveTerm final : public EwaldTerm {
 
   void multiply(const Request& column) {
     const unsigned blocks = blocks_for(mesh_.component_size() / 2);
+    if (column.virial != nullptr) {
+      stream_.launch(add_virial_of_modes<Real>, blocks, kThreads, spectrum_, mesh_, column.virial);
+    }
     if (spec_.interaction.is_scalar()) {
       return stream_.launch(multiply_scalar_modes<Real>, blocks, kThreads, spectrum_, mesh_);
     }

@@ -155,6 +155,22 @@ def kernel_cases() -> dict[str, Bench | Run]:
     return found
 
 
+def force_cases() -> dict[str, Bench | Run]:
+    variants = {
+        "none": (),
+        "repulsion": (REPULSION,),
+        "wca": ("forces.core={kind: wca, epsilon: 1}",),
+        "lennard-jones": ("forces.core={kind: lennard_jones, epsilon: 0.5}",),
+        "morse": ("forces.core={kind: morse, epsilon: 2, alpha: 8}",),
+        "shear": (REPULSION, "flow.shear_rate=1"),
+    }
+    return {
+        f"forces-{placement}-{name}": Bench(placement, "1e5", ("run.dt=1e-4", *settings))
+        for placement in ("gpu", "cpu")
+        for name, settings in variants.items()
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path, help="where the results go")
@@ -163,7 +179,7 @@ def main() -> None:
     options = parser.parse_args()
 
     options.directory.mkdir(parents=True, exist_ok=True)
-    known = gpu_cases() | hybrid_cases() | cpu_cases() | kernel_cases()
+    known = gpu_cases() | hybrid_cases() | cpu_cases() | kernel_cases() | force_cases()
     for pattern in options.patterns:
         names = fnmatch.filter(known, pattern)
         if not names:

@@ -12,6 +12,7 @@
 
 #include "app/analysis/transport.hpp"
 #include "core/dynamics/system.hpp"
+#include "core/math/symmetric.hpp"
 #include "validation/findings.hpp"
 
 namespace perrin::validation {
@@ -37,6 +38,7 @@ using Samples = std::map<std::string, std::vector<double>>;
 struct Frame {
   std::span<const Vec3d> positions;
   double potential_energy = 0;
+  Symmetric virial{};
 };
 
 /// Sees frames of one run's last stage, from its step 0 on, and takes samples.
@@ -80,6 +82,6 @@ struct Case {
 
 extern const Case kFreeDiffusion, kBoxSize, kOblongBox, kPairCorrelation, kLongTime, kCholesky,
     kWindow, kTrap, kContactValue, kLatticeSettling, kHardSphereSettling, kMixture, kOpenPair,
-    kMadelung, kFourBeads, kZimm;
+    kMadelung, kFourBeads, kZimm, kDumbbellStress;
 
 }  // namespace perrin::validation

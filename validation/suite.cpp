@@ -85,7 +85,7 @@ void simulate(Run& run, const Machine& machine, RunControl control) {
     control.observe_every = experiment.observe_every;
     control.observe = [&run, probe = experiment.make_probe(start)](const Observation& seen) {
       if (seen.stage + 1 < stages_of(run.config).size()) return;
-      probe({seen.positions, seen.potential_energy}, run.samples);
+      probe({seen.positions, seen.tally.potential_energy(), seen.tally.virial}, run.samples);
     };
   }
   run.summary = run_simulation(run.config, machine, std::move(start), control).summary;
@@ -189,7 +189,8 @@ std::span<const Case* const> all_cases() {
                                      &kOpenPair,
                                      &kMadelung,
                                      &kFourBeads,
-                                     &kZimm};
+                                     &kZimm,
+                                     &kDumbbellStress};
   return kCases;
 }
 
@@ -224,10 +225,14 @@ SuiteReport run_suite(std::span<const Case* const> cases, const SuiteSettings& s
   for (CaseReport& report : suite.cases) conclude(report, runs, settings.effort);
   if (suite.checks() > kMostChecks)
     throw std::logic_error("the suite would fail by chance too often");
+  // Runs without hydrodynamics have little to place, so they count only if there are no others.
+  const auto is_coupled = [](const Run& run) {
+    return run.summary && run.summary->engine.mobility_error;
+  };
+  const bool any_coupled = std::ranges::any_of(runs, is_coupled);
   for (const Run& run : runs) {
-    if (run.summary && run.summary->engine.mobility_error) {
-      suite.placements.insert(run.summary->engine.placement);
-    }
+    if (any_coupled ? is_coupled(run) : run.summary.has_value())
+      suite.placements.insert(run.summary.value().engine.placement);
   }
   suite.seconds = seconds_since(start);
   return suite;

@@ -50,17 +50,23 @@ bool is_driven(const SimulationSettings& settings) {
          });
 }
 
+Vec3d msd_scales(const SimulationSettings& settings) {
+  if (settings.flow.shear_rate == 0) return {1, 1, 1};
+  return {0, std::sqrt(1.5), std::sqrt(1.5)};
+}
+
 DiffusionMeter::DiffusionMeter(const System& system, const SimulationSettings& settings,
                                std::uint64_t steps)
     : dt_(settings.dt),
       steps_(steps),
       driven_(is_driven(settings)),
+      scales_(msd_scales(settings)),
       types_(describe_types(system, settings)),
       counts_(count_by_type(system.type_of, types_.size())),
       everyone_(everyone(counts_)),
       variance_(counts_),
       velocity_(types_.size(), steps),
-      msd_(system.type_of, types_.size(), steps, msd_spacing()) {
+      msd_(system.type_of, types_.size(), steps, msd_spacing(), scales_) {
   msd_.observe(0, system.positions);
 }
 
@@ -116,7 +122,7 @@ void DiffusionMeter::observe(const Simulation& simulation) {
 
 Diffusion DiffusionMeter::result() const {
   const std::vector<Drift> drifts =
-      driven_ ? velocity_.drifts() : std::vector<Drift>(types_.size());
+      driven_ ? velocity_.drifts(scales_) : std::vector<Drift>(types_.size());
   Diffusion diffusion{transport(everyone_, drifts), {}, driven_};
   for (const auto [type, weight] : everyone_) {
     diffusion.by_type.push_back({transport({{type, 1}}, drifts), types_[type].name});

@@ -16,6 +16,10 @@ namespace perrin {
 /// Whether a constant force acts, so that particles have a mean velocity.
 bool is_driven(const SimulationSettings& settings);
 
+/// What each axis of a displacement is scaled by in the MSD. Shear spreads particles along x faster
+/// than any diffusion, so there the other two axes stand for all three.
+Vec3d msd_scales(const SimulationSettings& settings);
+
 /// Measures diffusion and the mean velocity during a run. It needs no trajectory.
 class DiffusionMeter {
  public:
@@ -53,6 +57,7 @@ class DiffusionMeter {
   double dt_;
   std::uint64_t steps_;
   bool driven_;
+  Vec3d scales_;
   std::vector<Type> types_;
   std::vector<std::size_t> counts_;
   Population everyone_;

@@ -24,8 +24,9 @@ int HydrodynamicFunction::columns_at_once() const {
                  std::clamp(kMostVectorsAtOnce / (2 * groups_.particles()), 1.0, kMostWavesAtOnce));
 }
 
-void HydrodynamicFunction::add(std::span<const Vec3d> positions, const Product& product,
-                               int waves_per_shell) {
+void HydrodynamicFunction::add(const Box& box, std::span<const Vec3d> positions,
+                               const Product& product, int waves_per_shell) {
+  shells_.fit(box);
   const std::vector<Wave> waves = shells_.draw(waves_per_shell);
   const std::size_t particles = positions.size();
   const std::size_t groups = groups_.size();

@@ -24,7 +24,8 @@ class HydrodynamicFunction {
 
   /// Adds a frame, with up to that many wave vectors from each shell. Each costs two columns for
   /// every type.
-  void add(std::span<const Vec3d> positions, const Product& product, int waves_per_shell);
+  void add(const Box& box, std::span<const Vec3d> positions, const Product& product,
+           int waves_per_shell);
 
   /// At the mean wave number of each shell that has any.
   [[nodiscard]] Curves values() const { return average_.curves(); }

@@ -44,13 +44,13 @@ std::array<Estimate, 3> MeanVelocity::per_step(const Population& population) con
   return velocity;
 }
 
-std::vector<Drift> MeanVelocity::drifts() const {
+std::vector<Drift> MeanVelocity::drifts(Vec3d scales) const {
   std::vector<Drift> by_type(marks_.front().centres.size());
   for (int type = 0; type < static_cast<int>(by_type.size()); ++type) {
     const std::array<Estimate, 3> velocity = per_step({{type, 1}});
     for (int axis = 0; axis < 3; ++axis) {
-      by_type[type].per_step[axis] = velocity[axis].value;
-      by_type[type].variance += std::pow(velocity[axis].error.value_or(0), 2);
+      by_type[type].per_step[axis] = scales[axis] * velocity[axis].value;
+      by_type[type].variance += std::pow(scales[axis] * velocity[axis].error.value_or(0), 2);
     }
   }
   return by_type;

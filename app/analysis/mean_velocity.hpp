@@ -28,8 +28,8 @@ class MeanVelocity {
 
   /// By axis.
   [[nodiscard]] std::array<Estimate, 3> per_step(const Population& population) const;
-  /// By type.
-  [[nodiscard]] std::vector<Drift> drifts() const;
+  /// By type, with each axis scaled.
+  [[nodiscard]] std::vector<Drift> drifts(Vec3d scales = {1, 1, 1}) const;
 
  private:
   struct Mark {

@@ -37,8 +37,10 @@ std::vector<std::vector<int>> choose_followed(std::span<const int> type_of, std:
 }  // namespace
 
 MeanSquareDisplacement::MeanSquareDisplacement(std::span<const int> type_of, std::size_t types,
-                                               std::uint64_t steps, std::uint64_t spacing)
+                                               std::uint64_t steps, std::uint64_t spacing,
+                                               Vec3d scales)
     : longest_lag_(std::max<std::uint64_t>(1, steps / 2)),
+      scales_(scales),
       followed_(choose_followed(type_of, types)) {
   std::uint64_t period =
       type_of.size() > kLargeSystem ? kShortestPeriodOfLargeSystem : kShortestPeriod;
@@ -64,7 +66,10 @@ void MeanSquareDisplacement::observe(std::uint64_t step, std::span<const Vec3d> 
   snapshot->step = step;
   for (const std::vector<int>& particles : followed_) {
     std::ranges::transform(particles, snapshot->positions.emplace_back(particles.size()).begin(),
-                           [&](int particle) { return positions[particle]; });
+                           [&](int particle) {
+                             const auto [x, y, z] = positions[particle];
+                             return Vec3d{scales_.x * x, scales_.y * y, scales_.z * z};
+                           });
   }
   for (MsdLevel& level : levels_) level.observe(snapshot);
 }

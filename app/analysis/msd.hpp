@@ -22,9 +22,9 @@ class MeanSquareDisplacement {
   static constexpr int kSpacingsInWindow = 4;
 
   /// Lags of `spacing` steps or more have origins all along the run; shorter ones have sparse ones.
-  /// `steps` is at least 1.
+  /// `steps` is at least 1. Each axis is multiplied by its scale.
   MeanSquareDisplacement(std::span<const int> type_of, std::size_t types, std::uint64_t steps,
-                         std::uint64_t spacing);
+                         std::uint64_t spacing, Vec3d scales = {1, 1, 1});
 
   /// The first step after `step` at which `observe` must be called. So it must at step 0.
   [[nodiscard]] std::uint64_t next_stop(std::uint64_t step) const;
@@ -48,6 +48,7 @@ class MeanSquareDisplacement {
 
  private:
   std::uint64_t longest_lag_;
+  Vec3d scales_;
   std::vector<std::vector<int>> followed_;  ///< by type
   std::vector<MsdLevel> levels_;            ///< by growing spacing
 };

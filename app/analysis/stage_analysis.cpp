@@ -91,7 +91,8 @@ std::vector<Vec3d> centres_of(const System& system, std::span<const Vec3d> posit
 }
 
 void add_msd(StageAnalysis& analysis, const TrajectoryReader& trajectory, FrameRange frames,
-             const System& system, bool driven, const AnalysisSettings& settings) {
+             const System& system, const SimulationSettings& stage,
+             const AnalysisSettings& settings) {
   // A stage's last frame may come early.
   const auto gap = [&](std::size_t frame) {
     return trajectory.step(frame + 1) - trajectory.step(frame);
@@ -103,7 +104,7 @@ void add_msd(StageAnalysis& analysis, const TrajectoryReader& trajectory, FrameR
   if (intervals == 0) return;
 
   const std::size_t types = system.types.size();
-  MeanSquareDisplacement msd(system.type_of, types, intervals, 1);
+  MeanSquareDisplacement msd(system.type_of, types, intervals, 1, msd_scales(stage));
   MeanVelocity velocity(types, intervals);
   for (std::size_t i = 0; i <= intervals; ++i) {
     settings.on_frame("the MSD", i, intervals + 1);
@@ -115,7 +116,8 @@ void add_msd(StageAnalysis& analysis, const TrajectoryReader& trajectory, FrameR
 
   const double dt = (trajectory.time(frames.begin + intervals) - trajectory.time(frames.begin)) /
                     static_cast<double>(intervals);
-  const std::vector<Drift> drifts = driven ? velocity.drifts() : std::vector<Drift>(types);
+  const std::vector<Drift> drifts =
+      is_driven(stage) ? velocity.drifts(msd_scales(stage)) : std::vector<Drift>(types);
   const Population all = everyone(count_by_type(system.type_of, types));
   analysis.msd = msd.curve(dt, all, drifts);
   for (const Share& share : all) {
@@ -136,15 +138,19 @@ Curves hydrodynamic_function(const TrajectoryReader& trajectory, FrameRange fram
   double viscosity = 0;
   for (const double radius : radii)
     viscosity += stokes_mobility(radius, 1) / static_cast<double>(radii.size());
-  Mobility mobility(machine, Suspension::of_spheres(system.box, radii, viscosity),
-                    trajectory.positions(chosen.front()), stage.hydrodynamics, stage.compute,
-                    {function.columns_at_once(), 0, {}}, notify);
+  std::optional<Mobility> mobility;
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     settings.on_frame("H(q)", i, chosen.size());
     const std::vector<Vec3d> positions = trajectory.positions(chosen[i]);
-    mobility.set_positions(positions);
+    const Box box = trajectory.box(chosen[i]);
+    if (i == 0 || box.vectors() != trajectory.box(chosen[i - 1]).vectors()) {
+      mobility.emplace(machine, Suspension::of_spheres(box, radii, viscosity), positions,
+                       stage.hydrodynamics, stage.compute,
+                       MobilityUse{function.columns_at_once(), 0, {}}, notify);
+    }
+    mobility->set_positions(positions);
     function.add(
-        positions, [&](std::span<const Vec3d> forces) { return mobility.apply(forces); },
+        box, positions, [&](std::span<const Vec3d> forces) { return mobility->apply(forces); },
         waves_per_frame(kMobilityBudget, system, chosen.size()));
   }
   return function.values();
@@ -163,7 +169,7 @@ StageAnalysis analyze_stage(const TrajectoryReader& trajectory, FrameRange frame
 
   if (system.box.is_open()) {
     notify("g(r), S(q) and H(q) need a periodic box, so only the MSD is found");
-    add_msd(analysis, trajectory, frames, system, is_driven(stage), settings);
+    add_msd(analysis, trajectory, frames, system, stage, settings);
     return analysis;
   }
 
@@ -175,13 +181,14 @@ StageAnalysis analyze_stage(const TrajectoryReader& trajectory, FrameRange frame
     analysis.hydrodynamic_function =
         hydrodynamic_function(trajectory, frames, system, stage, settings, machine, notify);
   }
-  add_msd(analysis, trajectory, frames, system, is_driven(stage), settings);
+  add_msd(analysis, trajectory, frames, system, stage, settings);
   const std::vector<std::size_t> chosen = spread(frames, settings.most_frames);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     settings.on_frame("g(r) and S(q)", i, chosen.size());
     const std::vector<Vec3d> positions = trajectory.positions(chosen[i]);
-    pairs.add(system.box, positions);
-    structure.add(positions, waves_per_frame(kStructureBudget, system, chosen.size()));
+    const Box box = trajectory.box(chosen[i]);
+    pairs.add(box, positions);
+    structure.add(box, positions, waves_per_frame(kStructureBudget, system, chosen.size()));
   }
   analysis.pair_distribution = pairs.values();
   analysis.structure_factor = structure.values();

@@ -115,7 +115,8 @@ StructureFactor::StructureFactor(WaveShells shells, std::span<const int> type_of
   for (int i = 0; i < static_cast<int>(type_of.size()); ++i) members_[groups_.of(i)].push_back(i);
 }
 
-void StructureFactor::add(std::span<const Vec3d> positions, int waves_per_shell) {
+void StructureFactor::add(const Box& box, std::span<const Vec3d> positions, int waves_per_shell) {
+  shells_.fit(box);
   const std::vector<Wave> waves = shells_.draw(waves_per_shell);
   const DensityWaves density(shells_.box(), waves);
   std::vector<std::vector<Complex>> by_group;

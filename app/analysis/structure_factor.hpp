@@ -15,7 +15,7 @@ class StructureFactor {
   StructureFactor(WaveShells shells, std::span<const int> type_of, std::size_t types);
 
   /// Adds a frame, with up to that many wave vectors from each shell.
-  void add(std::span<const Vec3d> positions, int waves_per_shell);
+  void add(const Box& box, std::span<const Vec3d> positions, int waves_per_shell);
 
   /// At the mean wave number of each shell that has any.
   [[nodiscard]] Curves values() const { return average_.curves(); }

@@ -19,8 +19,18 @@ constexpr double kHighestMode = 1 << 30;
 }  // namespace
 
 WaveShells::WaveShells(const Box& box, double most, int shells)
-    : box_(box.reduced()), thickness_(most / shells) {
-  for (int shell = 0; shell < shells; ++shell) {
+    : box_(box.reduced()), thickness_(most / shells), shells_(shells) {
+  fill();
+}
+
+void WaveShells::fit(const Box& box) {
+  if (box.reduced().vectors() == box_.vectors()) return;
+  box_ = box.reduced();
+  fill();
+}
+
+void WaveShells::fill() {
+  for (int shell = 0; shell < size(); ++shell) {
     Vec3i bound{};
     double modes = 1;
     for (int axis = 0; axis < 3; ++axis) {
@@ -29,7 +39,7 @@ WaveShells::WaveShells(const Box& box, double most, int shells)
       modes *= 2.0 * bound[axis] + 1;
     }
     const bool listed = modes <= kMostModesToSearch;
-    shells_.push_back({bound, listed, listed ? list(shell, bound) : std::vector<Wave>{}});
+    shells_[shell] = {bound, listed, listed ? list(shell, bound) : std::vector<Wave>{}};
   }
 }
 

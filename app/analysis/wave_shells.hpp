@@ -20,6 +20,9 @@ class WaveShells {
  public:
   WaveShells(const Box& box, double most, int shells);
 
+  /// Moves the shells to another box, as each frame needs under shear.
+  void fit(const Box& box);
+
   /// The same lattice as the box that was given. Modes refer to this one.
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] int size() const { return static_cast<int>(shells_.size()); }
@@ -35,6 +38,7 @@ class WaveShells {
     std::vector<Wave> members;
   };
 
+  void fill();
   [[nodiscard]] std::optional<Wave> wave_in(int shell, Vec3i mode) const;
   [[nodiscard]] std::vector<Wave> list(int shell, Vec3i bound) const;
 

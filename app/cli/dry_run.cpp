@@ -12,6 +12,7 @@
 #include "app/start/initial_system.hpp"
 #include "core/device/stage_clock.hpp"
 #include "core/dynamics/advice.hpp"
+#include "core/dynamics/shear.hpp"
 
 namespace perrin {
 namespace {
@@ -72,6 +73,10 @@ std::vector<StepLimit> step_limits(const System& system, const SimulationSetting
     limits.push_back(
         {settings.dt * std::pow(kMostShrinkage / shrinkage, 2),
          fmt::format("hard spheres act {:.2g}% too small in diameter", 100 * shrinkage)});
+  }
+  if (const double rate = std::abs(settings.flow.shear_rate); rate > 0) {
+    limits.push_back({kMostStrainInWindow / rate,
+                      fmt::format("the flow takes {:.2g} for a strain of 1", 1 / rate)});
   }
   return limits;
 }

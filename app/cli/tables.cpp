@@ -131,6 +131,11 @@ void print_summary(const Summary& summary) {
     const bool open = engine.product && engine.product->plan.is_direct();
     print_diffusion(*summary.diffusion, engine.mobility_error && !open);
   }
+  for (const Average& average : summary.averages) {
+    const bool is_size = average.name == "radius_of_gyration" || average.name == "end_to_end";
+    if (is_size || (summary.sheared && average.name.ends_with("_xy")))
+      print_row(average.name, with_error(average));
+  }
   if (summary.scan) {
     print_scan("product", summary.scan->product);
     print_scan("block", summary.scan->block);

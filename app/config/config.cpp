@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "app/config/field.hpp"
 #include "app/config/overrides.hpp"
@@ -10,6 +11,7 @@
 #include "app/config/stages.hpp"
 #include "app/config/yaml.hpp"
 #include "core/dynamics/force_tables.hpp"
+#include "core/dynamics/shear.hpp"
 
 namespace perrin {
 namespace {
@@ -35,9 +37,8 @@ std::vector<std::string> spellings_of(const std::string& key) {
 }
 
 void allow_sections(const Field& root) {
-  root.allow_keys({"fluid", "box", "particles", "forces", "hydrodynamics", "electrostatics",
-                   "compute", "run", "stages", "output"},
-                  {"flow"});
+  root.allow_keys({"fluid", "flow", "box", "particles", "forces", "hydrodynamics", "electrostatics",
+                   "compute", "run", "stages", "output"});
 }
 
 /// Refuses the keys of `section` that a command has no use for, and would otherwise ignore.
@@ -88,6 +89,20 @@ std::string in_stage(const std::string& problem, const std::string& stage_name) 
   return fmt::format("{} (in stage {})", problem, in_quotes(stage_name));
 }
 
+void shorten_window_under_shear(Config& stage) {
+  constexpr double kRounding = 1 + 1e-9;
+  const double steps =
+      kRounding * kMostStrainInWindow / std::abs(stage.flow.shear_rate * stage.run.dt);
+  int& window = stage.hydrodynamics.window;
+  if (stage.hydrodynamics.model == HydrodynamicModel::kNone || window <= std::max(1.0, steps))
+    return;
+  window = std::max(1, static_cast<int>(steps));
+  stage.notes.push_back(in_stage(fmt::format("hydrodynamics.window is shortened to {}, since the "
+                                             "mobility stays frozen for a strain of {} at most",
+                                             window, kMostStrainInWindow),
+                                 stage.stage_name));
+}
+
 Field in_units_of(const Fluid& fluid, const Field& root) {
   return root.with_kT(fluid.temperature ? std::optional(fluid.kT) : std::nullopt);
 }
@@ -98,6 +113,7 @@ Config read_model(const Field& written, const std::filesystem::path& directory) 
   Config config;
   config.fluid = read_fluid(written["fluid"]);
   const Field root = in_units_of(config.fluid, written);
+  config.flow = read_flow(root["flow"]);
   config.box = read_box(root["box"]);
   config.particles = read_particles(root["particles"], directory);
   config.forces = read_forces(root["forces"], config.particles.types, directory);
@@ -120,6 +136,7 @@ Config read_stage(StageTree stage, const std::filesystem::path& directory) try {
   config.origins = Origins(tree, stage.name);
   config.stage_name = stage.name;
   check_coulomb(root["forces"], config);
+  shorten_window_under_shear(config);
   return config;
 } catch (const InputError& error) {
   throw InputError(in_stage(error.what(), stage.name));
@@ -142,8 +159,10 @@ Config read_config(Node written, const std::filesystem::path& directory,
   const std::filesystem::path output = read_output(root["output"], 1).directory;
   const std::uint64_t seed = read_seed(root["run"]["seed"]);
   std::vector<Config> stages;
+  std::vector<std::string> notes = overrides_hidden_by_stages(written, overrides);
   std::uint64_t step = 0;
   double time = 0;
+  double strain = 0;
   for (StageTree& tree : expand_stages(written)) {
     const bool has_seed = find_given(tree.tree, "run.seed") != nullptr;
     Config& stage = stages.emplace_back(read_stage(std::move(tree), directory));
@@ -158,8 +177,11 @@ Config read_config(Node written, const std::filesystem::path& directory,
     stage.output.directory = output;
     stage.first_step = step;
     stage.start_time = time;
+    stage.start_strain = strain;
     step += stage.run.steps;
-    time += static_cast<double>(stage.run.steps) * stage.run.dt;
+    time = stage.time_after(stage.run.steps);
+    strain = stage.strain_after(stage.run.steps);
+    notes.insert(notes.end(), stage.notes.begin(), stage.notes.end());
     if (step > kMostSteps) {
       root["stages"].fail(fmt::format("their steps add up to more than {}", kMostSteps));
     }
@@ -167,7 +189,7 @@ Config read_config(Node written, const std::filesystem::path& directory,
   Config config = stages.front();
   config.stage_name.clear();
   config.stages = std::move(stages);
-  config.notes = overrides_hidden_by_stages(written, overrides);
+  config.notes = std::move(notes);
   note_idle_charges(config);
   config.origins = Origins(std::make_shared<const Node>(std::move(written)));
   return config;
@@ -218,7 +240,8 @@ Config load_past_config(const std::filesystem::path& file, const std::filesystem
 
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides) {
   constexpr std::string_view kUsed =
-      "--particles, and the keys fluid, forces, hydrodynamics, electrostatics, compute, run and "
+      "--particles, and the keys fluid, flow, forces, hydrodynamics, electrostatics, compute, run "
+      "and "
       "box.volume_fraction";
   const Node typed = tree_of(overrides);
   refuse_unused(Field(typed), {"particles", "stages", "output"}, "bench", kUsed);
@@ -233,7 +256,7 @@ ApplyConfig load_apply_config(std::span<const std::string> overrides) {
   const auto tree = std::make_shared<const Node>(tree_of(overrides));
   const Field root(*tree);
   allow_sections(root);
-  refuse_unused(root, {"box", "particles", "forces", "stages", "output"}, "apply", kUsed);
+  refuse_unused(root, {"flow", "box", "particles", "forces", "stages", "output"}, "apply", kUsed);
   refuse_unused(root["run"], {"dt", "steps", "max_move"}, "apply", kUsed);
   root["run"].allow_keys({"seed"});
   refuse_unused(root["fluid"], {"temperature"}, "apply", "bare numbers");
@@ -251,8 +274,8 @@ ApplyConfig load_validate_config(std::span<const std::string> overrides) {
       "compute, electrostatics.tolerance, run.seed, and hydrodynamics but for its model";
   const Node typed = tree_of(overrides);
   const Field root(typed);
-  refuse_unused(root, {"fluid", "box", "particles", "forces", "stages", "output"}, "validate",
-                kUsed);
+  refuse_unused(root, {"fluid", "flow", "box", "particles", "forces", "stages", "output"},
+                "validate", kUsed);
   refuse_unused(root["electrostatics"], {"screening_length"}, "validate", kUsed);
   refuse_unused(root["hydrodynamics"], {"model"}, "validate", kUsed);
   refuse_unused(root["run"], {"dt", "steps", "max_move"}, "validate", kUsed);
@@ -262,6 +285,7 @@ ApplyConfig load_validate_config(std::span<const std::string> overrides) {
 SimulationSettings simulation_settings(const Config& config) {
   SimulationSettings settings;
   settings.fluid = config.fluid;
+  settings.flow = config.flow;
   settings.forces = config.forces;
   settings.hydrodynamics = config.hydrodynamics;
   settings.electrostatics = config.electrostatics;

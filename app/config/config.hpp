@@ -91,12 +91,14 @@ struct RunConfig {
 struct OutputConfig {
   std::filesystem::path directory = "out";  ///< relative to the working directory
   std::uint64_t trajectory_every = 0;       ///< steps between frames; 0 for no trajectory
+  std::uint64_t observables_every = 0;      ///< likewise, between rows
 };
 
 /// A checked configuration, with every default filled in. One with stages has the settings of the
 /// first, and each stage is a whole Config in its turn.
 struct Config {
   Fluid fluid;
+  Flow flow;
   BoxConfig box;
   ParticlesConfig particles;
   std::vector<Force> forces;
@@ -112,6 +114,15 @@ struct Config {
   std::string stage_name;        ///< empty unless this is one of those
   std::uint64_t first_step = 0;  ///< the steps of the stages before it
   double start_time = 0;
+  double start_strain = 0;
+
+  // Of the whole run, after so many steps of this stage.
+  [[nodiscard]] double time_after(std::uint64_t steps) const {
+    return start_time + static_cast<double>(steps) * run.dt;
+  }
+  [[nodiscard]] double strain_after(std::uint64_t steps) const {
+    return start_strain + static_cast<double>(steps) * run.dt * flow.shear_rate;
+  }
 };
 
 /// What is run, in order: the stages, or the configuration itself if it has none.
@@ -141,7 +152,7 @@ Config load_past_config(const std::filesystem::path& file, const std::filesystem
                         std::span<const std::string> overrides);
 
 /// `defaults` is a whole configuration in YAML, without a start file. The overrides may reach
-/// fluid, forces, hydrodynamics, electrostatics, compute, run and box.volume_fraction.
+/// fluid, flow, forces, hydrodynamics, electrostatics, compute, run and box.volume_fraction.
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides);
 
 /// The overrides may reach fluid, hydrodynamics, electrostatics, compute and run.seed.

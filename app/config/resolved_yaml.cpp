@@ -142,6 +142,7 @@ std::vector<Section> sections_of(const Config& stage, const Config& whole_run) {
   const Spelling spell{stage.fluid.temperature.has_value()};
   return {
       fluid_section(stage.fluid, spell),
+      {"flow", {Entry("shear_rate", spell(stage.flow.shear_rate, kRate))}},
       forces_section(stage, spell),
       hydrodynamics_section(stage.hydrodynamics),
       electrostatics_section(stage.electrostatics, spell),
@@ -152,7 +153,8 @@ std::vector<Section> sections_of(const Config& stage, const Config& whole_run) {
         Entry("max_move", spell.or_auto(stage.run.max_move, kLength))}},
       {"output",
        {Entry("directory", yaml_string(whole_run.output.directory.string())),
-        Entry("trajectory", fmt::format("{{every: {}}}", stage.output.trajectory_every))}}};
+        Entry("trajectory", fmt::format("{{every: {}}}", stage.output.trajectory_every)),
+        Entry("observables", fmt::format("{{every: {}}}", stage.output.observables_every))}}};
 }
 
 /// What must be laid over `before` to give `after`.
@@ -173,7 +175,7 @@ std::string text_of(const Section& section, std::string_view indent) {
   pairs.reserve(section.entries.size());
   for (const auto& [key, value] : section.entries)
     pairs.push_back(fmt::format("{}: {}", key, value));
-  if (pairs.empty() || section.name == "fluid" || section.name == "run") {
+  if (pairs.empty() || section.name == "fluid" || section.name == "flow" || section.name == "run") {
     return fmt::format("{}{}: {{{}}}\n", indent, section.name, fmt::join(pairs, ", "));
   }
   std::string text = fmt::format("{}{}:\n", indent, section.name);

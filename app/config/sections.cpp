@@ -120,6 +120,11 @@ Fluid read_fluid(const Field& fluid) {
   return result;
 }
 
+Flow read_flow(const Field& flow) {
+  flow.allow_keys({"shear_rate"});
+  return {flow["shear_rate"].given() ? flow["shear_rate"].quantity(kRate) : 0};
+}
+
 BoxConfig read_box(const Field& box) {
   if (box.is_word("open")) return Box::open();
   box.allow_keys({"volume_fraction", "size", "vectors"});
@@ -191,15 +196,18 @@ RunConfig read_run(const Field& run) {
 }
 
 OutputConfig read_output(const Field& output, std::uint64_t steps) {
-  output.allow_keys({"directory", "trajectory"}, {"checkpoint"});
-  output["trajectory"].allow_keys({"every"});
+  output.allow_keys({"directory", "trajectory", "observables"}, {"checkpoint"});
   OutputConfig result;
   if (output["directory"].given())
     result.directory = output["directory"].text("a directory's path");
-  const Field every = output["trajectory"]["every"];
-  result.trajectory_every =
-      every.given() ? every.whole(0, kMostSteps)
-                    : std::max<std::uint64_t>(1, (steps + kDefaultFrames / 2) / kDefaultFrames);
+  const auto read_interval = [](const Field& file, std::uint64_t otherwise) {
+    file.allow_keys({"every"});
+    return file["every"].given() ? file["every"].whole(0, kMostSteps) : otherwise;
+  };
+  const auto usual = std::max<std::uint64_t>(1, (steps + kDefaultFrames / 2) / kDefaultFrames);
+  result.trajectory_every = read_interval(output["trajectory"], usual);
+  result.observables_every = read_interval(
+      output["observables"], result.trajectory_every > 0 ? result.trajectory_every : usual);
   return result;
 }
 

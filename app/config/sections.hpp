@@ -12,6 +12,7 @@ namespace perrin {
 // One reader for each top-level key. Each checks its keys and fills in their defaults.
 
 Fluid read_fluid(const Field& fluid);
+Flow read_flow(const Field& flow);
 BoxConfig read_box(const Field& box);
 /// A relative file is taken from `directory`.
 ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory);

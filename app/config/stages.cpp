@@ -19,9 +19,8 @@ void check_keys(const Field& stage) {
   for (const std::string_view key : {"steps", "dt"}) {
     if (stage[key].written()) stage[key].fail(fmt::format("write run: {{{}: ...}}", key));
   }
-  stage.allow_keys(
-      {"name", "fluid", "forces", "hydrodynamics", "electrostatics", "compute", "run", "output"},
-      {"flow"});
+  stage.allow_keys({"name", "fluid", "flow", "forces", "hydrodynamics", "electrostatics", "compute",
+                    "run", "output"});
 }
 
 /// A name is a part of dotted keys, and is written into files and pages.

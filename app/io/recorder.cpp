@@ -1,8 +1,10 @@
 #include "app/io/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <iomanip>
+#include <sstream>
 #include <utility>
 
 #include "app/io/run_directory.hpp"
@@ -10,7 +12,6 @@
 namespace perrin {
 namespace {
 
-constexpr std::uint64_t kRowsWithoutTrajectory = 100;
 constexpr std::size_t kQueueBytes = std::size_t{256} << 20;
 constexpr std::size_t kMostQueuedFrames = 64;
 
@@ -19,17 +20,22 @@ int queue_capacity(const System& system) {
   return static_cast<int>(std::clamp<std::size_t>(kQueueBytes / frame_bytes, 1, kMostQueuedFrames));
 }
 
-}  // namespace
-
-std::uint64_t steps_between_records(const Config& stage) {
-  if (stage.output.trajectory_every > 0) return stage.output.trajectory_every;
-  return std::max<std::uint64_t>(1, stage.run.steps / kRowsWithoutTrajectory);
+/// Names come from the user, but each starts with a word of ours, so none is taken for a formula.
+std::string as_cell(std::string_view name) {
+  if (name.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(name);
+  std::ostringstream cell;
+  cell << std::quoted(name, '"', '"');
+  return cell.str();
 }
 
+}  // namespace
+
 Recorder::Recorder(const std::filesystem::path& directory, const Config& config,
-                   const System& system)
+                   const System& system, std::span<const std::string> observables)
     : observables_(directory / kObservablesFile), writer_(queue_capacity(system)) {
-  observables_.write("step,time,potential_energy\n");
+  std::string header = "step,time,strain";
+  for (const std::string& name : observables) header += "," + as_cell(name);
+  observables_.write(header + "\n");
   const auto has_frames = [](const Config& stage) { return stage.output.trajectory_every > 0; };
   if (std::ranges::none_of(stages_of(config), has_frames)) return;
   std::vector<StageSpan> spans;
@@ -41,24 +47,22 @@ Recorder::Recorder(const std::filesystem::path& directory, const Config& config,
                       config.fluid.temperature.has_value());
 }
 
-void Recorder::observe(const Config& stage, Simulation& simulation) {
-  writer_.rethrow_failure();
-  if (simulation.step() % steps_between_records(stage) != 0) return;
+void Recorder::add_frame(const Config& stage, const Simulation& simulation) {
   const std::uint64_t step = stage.first_step + simulation.step();
-  const double time = stage.start_time + static_cast<double>(simulation.step()) * stage.run.dt;
-  std::vector<Vec3d> frame;
-  if (stage.output.trajectory_every > 0 && std::exchange(last_frame_, step) != step) {
-    frame = simulation.positions();
-  }
-  std::string row;
-  if (std::exchange(last_row_, step) != step) {
-    // Fifteen digits print 3 * 0.1 as 0.3.
-    row = fmt::format("{},{:.15g},{}\n", step, time, simulation.potential_energy());
-  }
-  writer_.submit([this, step, time, frame = std::move(frame), row = std::move(row)] {
-    if (!frame.empty()) trajectory_->append(step, time, frame);
-    if (!row.empty()) observables_.write(row);
-  });
+  if (std::exchange(last_frame_, step) == step) return;
+  writer_.submit(
+      [this, step, time = stage.time_after(simulation.step()), box = simulation.box(),
+       positions = simulation.positions()] { trajectory_->append(step, time, box, positions); });
+}
+
+void Recorder::add_row(const Config& stage, std::uint64_t step,
+                       std::span<const double> observables) {
+  const std::uint64_t in_run = stage.first_step + step;
+  if (std::exchange(last_row_, in_run) == in_run) return;
+  // Fifteen digits print 3 * 0.1 as 0.3.
+  std::string row = fmt::format("{},{:.15g},{:.15g},{}\n", in_run, stage.time_after(step),
+                                stage.strain_after(step), fmt::join(observables, ","));
+  writer_.submit([this, row = std::move(row)] { observables_.write(row); });
 }
 
 void Recorder::finish() {

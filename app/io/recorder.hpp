@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 
 #include "app/config/config.hpp"
 #include "app/io/background_writer.hpp"
@@ -11,18 +13,18 @@
 
 namespace perrin {
 
-/// A stage is recorded at its own step 0, and then at this interval.
-std::uint64_t steps_between_records(const Config& stage);
-
 /// Writes a run's trajectory and observables, behind the computation.
 class Recorder {
  public:
   /// Creates the files in `directory`, which must have been claimed.
-  Recorder(const std::filesystem::path& directory, const Config& config, const System& system);
+  Recorder(const std::filesystem::path& directory, const Config& config, const System& system,
+           std::span<const std::string> observables);
 
-  /// Queues what is due at the step of this stage's simulation, if anything. Throws if a write has
-  /// failed.
-  void observe(const Config& stage, Simulation& simulation);
+  // These queue what they are given, unless the stage before has.
+  void add_frame(const Config& stage, const Simulation& simulation);
+  void add_row(const Config& stage, std::uint64_t step, std::span<const double> observables);
+  /// Throws if a write has failed.
+  void check() { writer_.rethrow_failure(); }
 
   /// Returns when everything is in the files and they are closed.
   void finish();

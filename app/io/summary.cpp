@@ -104,6 +104,9 @@ Json describe(const Summary& summary) {
   if (engine.block) json["plans"]["block"] = describe(*engine.block);
   if (engine.electrostatics) json["plans"]["electrostatics"] = describe(*engine.electrostatics);
   if (summary.diffusion) json["diffusion"] = describe(*summary.diffusion);
+  for (const Average& average : summary.averages) {
+    json["averages"][average.name] = {{"value", average.value}, {"error", or_null(average.error)}};
+  }
   if (summary.scan) {
     json["scan"] = {{"product", describe(summary.scan->product)},
                     {"block", describe(summary.scan->block)}};

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "app/analysis/observables.hpp"
 #include "app/analysis/transport.hpp"
 #include "core/mobility/report.hpp"
 #include "core/mobility/scan.hpp"
@@ -22,8 +23,10 @@ struct Summary {
   std::optional<double> gpu_joules_per_step;
   EngineReport engine;
   std::optional<Diffusion> diffusion;  ///< of a run
+  std::vector<Average> averages = {};  ///< likewise
   std::optional<Scan> scan;
   bool has_units = false;
+  bool sheared = false;
   std::string stage_name = {};
   std::vector<Summary> stages = {};  ///< of a run with stages, where the rest is the last one's
 };

@@ -96,7 +96,7 @@ void write_stages(hdf5::File& file, std::span<const StageSpan> stages) {
 
 TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
                                std::span<const StageSpan> stages, bool with_units)
-    : path_(std::move(path)), edges_(system.box.vectors()) {
+    : path_(std::move(path)) {
   try {
     hdf5::File& file = file_.emplace(hdf5::File::create(path_));
     write_metadata(file, system.box);
@@ -130,12 +130,13 @@ TrajectoryFile::Series TrajectoryFile::create_series(hdf5::File& file, hsize_t p
   return series;
 }
 
-void TrajectoryFile::append(std::uint64_t step, double time, const std::vector<Vec3d>& positions) {
+void TrajectoryFile::append(std::uint64_t step, double time, const Box& box,
+                            const std::vector<Vec3d>& positions) {
   try {
     file_->reserve(positions.size() * sizeof(Vec3d) + kFrameOverheadBytes);
     series_->step.append(std::vector{static_cast<std::int64_t>(step)});
     series_->time.append(std::vector{time});
-    if (series_->edges) series_->edges->append(std::vector{edges_});
+    if (series_->edges) series_->edges->append(std::vector{box.vectors()});
     // Readers count frames by the positions, so these come last.
     series_->position.append(positions);
   } catch (const hdf5::Error& error) {

@@ -26,7 +26,7 @@ class TrajectoryFile {
   TrajectoryFile(std::filesystem::path path, const System& system,
                  std::span<const StageSpan> stages = {}, bool with_units = false);
 
-  void append(std::uint64_t step, double time, const std::vector<Vec3d>& positions);
+  void append(std::uint64_t step, double time, const Box& box, const std::vector<Vec3d>& positions);
 
   /// Unlike the destructor, reports a failure.
   void close();
@@ -42,7 +42,6 @@ class TrajectoryFile {
   static Series create_series(hdf5::File& file, hsize_t particles, const Box& box);
 
   std::filesystem::path path_;
-  Basis<double> edges_;
   std::optional<hdf5::File> file_;
   std::optional<Series> series_;
 };

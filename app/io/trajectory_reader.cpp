@@ -149,11 +149,14 @@ std::vector<Vec3d> TrajectoryReader::positions(std::size_t frame) const {
   });
 }
 
-System TrajectoryReader::system(std::size_t frame) const {
-  const Box box = reading(path_, [&] {
+Box TrajectoryReader::box(std::size_t frame) const {
+  return reading(path_, [&] {
     return edges_ ? Box(edges_->read_rows<Basis<double>>(frame, 1).front()) : Box::open();
   });
-  System system{box, types_, type_of_, positions(frame), {}, charges_, topology_};
+}
+
+System TrajectoryReader::system(std::size_t frame) const {
+  System system{box(frame), types_, type_of_, positions(frame), {}, charges_, topology_};
   system.set_radii(radii_);
   return system;
 }

@@ -42,6 +42,7 @@ class TrajectoryReader {
   [[nodiscard]] std::uint64_t step(std::size_t frame) const { return steps_[frame]; }
   [[nodiscard]] double time(std::size_t frame) const { return times_[frame]; }
   [[nodiscard]] std::vector<Vec3d> positions(std::size_t frame) const;
+  [[nodiscard]] Box box(std::size_t frame) const;
   [[nodiscard]] System system(std::size_t frame) const;
 
  private:

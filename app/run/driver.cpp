@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "app/analysis/diffusion.hpp"
+#include "app/analysis/observables.hpp"
 #include "app/io/new_file.hpp"
 #include "app/io/recorder.hpp"
 #include "app/io/run_directory.hpp"
@@ -19,7 +20,11 @@ namespace {
 class Driver {
  public:
   Driver(const Config& config, const Machine& machine, System start, const RunControl& control)
-      : config_(config), machine_(machine), control_(control), result_{{}, 0, std::move(start)} {}
+      : config_(config),
+        machine_(machine),
+        control_(control),
+        observables_(start),
+        result_{{}, 0, std::move(start)} {}
 
   RunResult run() && {
     for (const std::string& note : config_.notes) control_.notify(note);
@@ -65,13 +70,16 @@ class Driver {
       claim_run_directory(*control_.directory, to_yaml(config_));
     }
     control_.on_stage(stage);
-    if (index == 0 && control_.directory) recorder_.emplace(*control_.directory, config_, system);
+    if (index == 0 && control_.directory)
+      recorder_.emplace(*control_.directory, config_, system, observables_.names());
+    averages_.emplace(observables_.names(), stage.run.steps);
 
     const EnergyMeter meter(machine_, simulation.report().placement);
     const double seconds = take_steps(stage, index, simulation, diffusion);
     const std::optional<double> joules = meter.joules_per(simulation.step());
     result_.steps += simulation.step();
     system.positions = simulation.positions();
+    system.box = simulation.box();
     if (simulation.step() < stage.run.steps) return std::nullopt;
 
     Summary summary;
@@ -80,10 +88,12 @@ class Driver {
     summary.steps = stage.run.steps;
     summary.seed = stage.run.seed;
     summary.has_units = stage.fluid.temperature.has_value();
+    summary.sheared = stage.flow.shear_rate != 0;
     summary.ms_per_step = 1e3 * seconds / static_cast<double>(stage.run.steps);
     summary.gpu_joules_per_step = joules;
     summary.engine = simulation.report();
     summary.diffusion = diffusion.result();
+    summary.averages = averages_->result();
     return summary;
   } catch (const SettingError& error) {
     throw stage.origins.locate(error);
@@ -130,25 +140,37 @@ class Driver {
   [[nodiscard]] std::uint64_t next_showing(const Config& stage, std::uint64_t step) const {
     std::uint64_t next = stage.run.steps;
     for (const std::uint64_t every :
-         {control_.observe_every, recorder_ ? steps_between_records(stage) : 0}) {
+         {control_.observe_every, recorder_ ? stage.output.trajectory_every : 0,
+          recorder_ ? stage.output.observables_every : 0}) {
       if (every > 0) next = std::min(next, (step / every + 1) * every);
     }
     return next;
   }
 
   void show(const Config& stage, std::size_t index, Simulation& simulation) {
-    if (recorder_) recorder_->observe(stage, simulation);
     const std::uint64_t step = simulation.step();
-    if (control_.observe_every == 0 || step % control_.observe_every != 0) return;
+    const auto is_due = [step](std::uint64_t every) { return every > 0 && step % every == 0; };
+    if (recorder_) {
+      recorder_->check();
+      if (is_due(stage.output.trajectory_every)) recorder_->add_frame(stage, simulation);
+      if (is_due(stage.output.observables_every)) {
+        const std::vector<double> values = observables_.measure(simulation, stage.fluid.kT);
+        recorder_->add_row(stage, step, values);
+        averages_->add(step, values);
+      }
+    }
+    if (!is_due(control_.observe_every)) return;
     const std::vector<Vec3d> positions = simulation.positions();
-    control_.observe({index, step, static_cast<double>(step) * stage.run.dt, positions,
-                      simulation.potential_energy()});
+    control_.observe(
+        {index, step, static_cast<double>(step) * stage.run.dt, positions, simulation.tally()});
   }
 
   const Config& config_;
   const Machine& machine_;
   const RunControl& control_;
+  Observables observables_;
   RunResult result_;
+  std::optional<TimeAverages> averages_;  ///< of the latest stage
   std::optional<Recorder> recorder_;
   std::map<std::string, Trap> traps_;  ///< of the latest stage, by name
 };

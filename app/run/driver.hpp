@@ -20,7 +20,7 @@ struct Observation {
   std::uint64_t step = 0;  ///< from the stage's start
   double time = 0;         ///< likewise
   std::span<const Vec3d> positions;
-  double potential_energy = 0;
+  Tally tally{};
 };
 
 /// How a run meets the world. By default it is silent and writes nothing.

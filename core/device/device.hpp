@@ -18,17 +18,31 @@ namespace perrin {
 
 class ForceField {
  public:
-  ForceField() = default;
+  explicit ForceField(const ForceLaw& law) : law_(law) {}
   ForceField(const ForceField&) = delete;
   ForceField& operator=(const ForceField&) = delete;
   virtual ~ForceField() = default;
 
-  /// Adds the pair energy to `*energy`, on the device, unless that is null.
-  virtual void evaluate(ConstBlock positions, Block forces, double* energy) = 0;
+  /// The box has been sheared, as for an EwaldTerm.
+  virtual void reshape(const Box& box, double strain_since_frozen) {
+    law_.lattice = box.vectors();
+    law_.to_fraction = box.reciprocal();
+    law_.strain_since_frozen = strain_since_frozen;
+  }
+
+  virtual void evaluate(ConstBlock positions, Block forces) = 0;
   /// May use `pairs`, which this device has just found at these positions, to a longer range.
   virtual void evaluate_with(const PairList& /*pairs*/, ConstBlock positions, Block forces) {
-    evaluate(positions, forces, nullptr);
+    evaluate(positions, forces);
   }
+  /// Adds to `*total`, on the device.
+  virtual void tally(ConstBlock positions, Tally* total) = 0;
+
+ protected:
+  [[nodiscard]] const ForceLaw& law() const { return law_; }
+
+ private:
+  ForceLaw law_;
 };
 
 /// Queues the work of the window that begins at a given step.

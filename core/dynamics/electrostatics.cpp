@@ -43,7 +43,7 @@ Job electrostatic_job(const System& system, const SimulationSettings& settings) 
   job.windows = static_cast<double>(settings.expected_steps.value_or(kUsualSteps));
   job.motion =
       diffusive_step(settings, std::ranges::min(system.all_radii())) / job.suspension.radius;
-  return job;
+  return under_flow(job, settings);
 }
 
 std::unique_ptr<Electrostatics> Electrostatics::make(const Machine& machine, Placement placement,
@@ -78,6 +78,7 @@ std::unique_ptr<Electrostatics> Electrostatics::make(const Machine& machine, Pla
 Electrostatics::Electrostatics(std::unique_ptr<Engine> engine, const Job& job,
                                std::span<const Vec3d> charges, double energy_unit)
     : engine_(std::move(engine)),
+      periodic_(!job.suspension.box.is_open()),
       layout_{job.particles},
       charges_(engine_->device().upload(charges)),
       storage_(engine_->device().memory()),
@@ -87,11 +88,19 @@ Electrostatics::Electrostatics(std::unique_ptr<Engine> engine, const Job& job,
           energy / job.suspension.radius, energy};
 }
 
-void Electrostatics::update(ConstBlock positions, bool routine) {
+void Electrostatics::update(ConstBlock positions, bool routine, Symmetric* virial) {
   const ConstBlock charges{charges_.data(), layout_.source_length(), 1};
   routine ? engine_->set_positions_routinely(positions)
           : engine_->set_positions(positions, charges);
-  engine_->apply({charges, 1, std::nullopt, 1, result_});
+  engine_->apply({charges, 1, std::nullopt, 1, result_, virial});
+}
+
+Symmetric Electrostatics::update_with_virial(ConstBlock positions) {
+  Device& device = engine_->device();
+  const Buffer<Symmetric> halves = device.upload<Symmetric>(std::vector<Symmetric>(2));
+  update(positions, false, periodic_ ? halves.data() : nullptr);
+  const std::vector<Symmetric> found = device.download(halves.data(), 2);
+  return law_.energy_unit * (found[0] + found[1]);
 }
 
 }  // namespace perrin

@@ -33,12 +33,17 @@ class Electrostatics {
                  double energy_unit);
 
   /// Brings the arrays of `law` up to date.
-  void update(ConstBlock positions, bool routine);
+  void update(ConstBlock positions, bool routine) { update(positions, routine, nullptr); }
+  /// Also returns the virial. In open space it is left to the ForceLaw, and zero here.
+  Symmetric update_with_virial(ConstBlock positions);
   [[nodiscard]] ChargeLaw law() const { return law_; }
   [[nodiscard]] Engine& engine() const { return *engine_; }
 
  private:
+  void update(ConstBlock positions, bool routine, Symmetric* virial);
+
   std::unique_ptr<Engine> engine_;
+  bool periodic_;
   ScalarColumns layout_;
   Buffer<Vec3d> charges_;
   Buffer<Vec3d> storage_;

@@ -39,8 +39,8 @@ struct ChargeLaw {
   double energy_unit = 0;
 };
 
-/// All the forces of a run, as tables on the device that holds the particles. Unless the law is
-/// `general`, its functions may be called with General = false, which spares a GPU's registers.
+/// All the forces of a run, as tables on the device that holds the particles. A `Sum` is a Push or
+/// a Tally.
 struct ForceLaw {
   /// In open space a cube that only sorts the particles into cells, each with any number of others.
   Basis<double> lattice;
@@ -63,6 +63,7 @@ struct ForceLaw {
   const ContactLaw* contact;    ///< [type][type]
   bool hydrodynamic;
   const Vec3d* frozen;  ///< the positions that the mobility has; null if they are the present ones
+  double strain_since_frozen;
   ChargeLaw charges;
   bool general;  ///< there are some of the following
   const PairPotential* potentials;
@@ -70,56 +71,58 @@ struct ForceLaw {
   LocalLaw local;
 
   /// All but the pair forces.
-  template <bool General = true>
-  PERRIN_PORTABLE ForceAndEnergy external(std::size_t id, const Vec3d* positions) const {
-    ForceAndEnergy sum{steady != nullptr ? steady[id] : Vec3d{}, 0};
+  template <class Sum>
+  PERRIN_PORTABLE void add_external(std::size_t id, const Vec3d* positions, Sum& sum) const {
+    if (steady != nullptr) sum.add(EnergyKind::kExternal, {steady[id], 0}, {});
     if (charges.charge != nullptr) {
-      sum.force += charges.force_unit * charges.charge[id] * charges.field[id];
-      sum.energy = charges.energy_unit * charges.charge[id] * charges.potential[id] / 2;
+      // A periodic sum gives its own virial.
+      sum.add(EnergyKind::kCoulomb,
+              {charges.force_unit * charges.charge[id] * charges.field[id],
+               charges.energy_unit * charges.charge[id] * charges.potential[id] / 2},
+              open ? positions[id] - positions[0] : Vec3d{});
     }
-    if (General && general) {
+    if (Sum::kGeneral && general) {
       local.add(
           static_cast<int>(id), type_at(id), radius_of(id), positions,
           [&](Vec3d d) { return nearest(d); }, sum);
     }
-    if (anchor == nullptr) return sum;
+    if (anchor == nullptr) return;
     const Vec3d k = trap_stiffness[type_at(id)];
     const Vec3d d = anchor[id] - positions[id];
     const Vec3d pull{k.x * d.x, k.y * d.y, k.z * d.z};
-    return {sum.force + pull, sum.energy + dot(pull, d) / 2};
+    sum.add(EnergyKind::kExternal, {pull, dot(pull, d) / 2}, {});
   }
 
-  /// On the particle at `sorted[self]`, given all of them sorted into the cells of `grid`.
-  template <bool General = true>
-  PERRIN_PORTABLE ForceAndEnergy on(int self, const Site<double>* sorted, const int* starts,
-                                    const Vec3d* positions) const {
+  /// All on the particle at `sorted[self]`, given all of them sorted into the cells of `grid`.
+  template <class Sum>
+  PERRIN_PORTABLE void add_all(int self, const Site<double>* sorted, const int* starts,
+                               const Vec3d* positions, Sum& sum) const {
     const Site<double> site = sorted[self];
     const Vec3d here = site.fraction();
-    ForceAndEnergy sum = external<General>(site.id, positions);
+    add_external(site.id, positions, sum);
     // Called nine times for a particle or two each, so a call would cost as much as its work.
     const auto visit = [&](int begin, int end, Vec3i image) __attribute__((always_inline)) {
       const Vec3d origin = here - image.as<double>();
       for (int j = begin; j < end; ++j) {
         const Vec3d d = lattice.combine(origin - sorted[j].fraction());
         if (dot(d, d) >= range * range || (j == self && image == Vec3i{0, 0, 0})) continue;
-        add_small_contact<General>(site.id, sorted[j].id,
-                                   open ? positions[site.id] - positions[sorted[j].id] : d, sum);
+        add_small_contact(site.id, sorted[j].id,
+                          open ? positions[site.id] - positions[sorted[j].id] : d, sum);
       }
     };
     grid.for_each_run(site.cell(grid.cells), starts, visit);
-    return sum;
   }
 
   /// What the nearest image of particle j does to particle i.
-  template <bool General = true>
+  template <class Sum>
   PERRIN_PORTABLE void add_nearest_contact(std::size_t i, std::size_t j, const Vec3d* positions,
-                                           ForceAndEnergy& sum) const {
-    add_small_contact<General>(i, j, nearest(positions[i] - positions[j]), sum);
+                                           Sum& sum) const {
+    add_small_contact(i, j, nearest(positions[i] - positions[j]), sum);
   }
 
   /// A large sphere finds its own contacts, but for those with a larger one. Calls visit(j, what
   /// j does to it, whether j must be given the opposite). `lanes` callers share the work.
-  template <class Real, class Visit>
+  template <class Sum, class Real, class Visit>
   PERRIN_PORTABLE void for_each_contact_of_large(std::size_t i, const Site<Real>* sorted,
                                                  const int* starts, const Vec3d* positions,
                                                  int lane, int lanes, Visit visit) const {
@@ -134,10 +137,23 @@ struct ForceLaw {
           if (other > own || norm(rough) > reach.of(own, other) + margin) return;
           const Vec3d d = nearest(positions[i] - positions[j] + rough) - rough;
           if (i == j && norm(rough) < own) return;
-          ForceAndEnergy push{};
+          Sum push{};
           add_contact(i, j, d, push);
           visit(j, push, other < own);
         });
+  }
+
+  /// Of those contacts, for both of their sides.
+  template <class Real>
+  PERRIN_PORTABLE Tally tally_of_large(std::size_t i, const Site<Real>* sorted, const int* starts,
+                                       const Vec3d* positions, int lane, int lanes) const {
+    Tally sum{};
+    for_each_contact_of_large<Tally>(i, sorted, starts, positions, lane, lanes,
+                                     [&](std::size_t /*j*/, const Tally& pair, bool mirrored) {
+                                       sum += pair;
+                                       if (mirrored) sum += pair;
+                                     });
+    return sum;
   }
 
   [[nodiscard]] PERRIN_PORTABLE Vec3d nearest(Vec3d d) const {
@@ -150,35 +166,32 @@ struct ForceLaw {
            Site<float>::kUnit * (norm(lattice.a) + norm(lattice.b) + norm(lattice.c));
   }
 
-  template <bool General>
-  PERRIN_PORTABLE void add_small_contact(std::size_t i, std::size_t j, Vec3d d,
-                                         ForceAndEnergy& sum) const {
+  template <class Sum>
+  PERRIN_PORTABLE void add_small_contact(std::size_t i, std::size_t j, Vec3d d, Sum& sum) const {
     if (large_count == 0 || std::fmax(radius_of(i), radius_of(j)) <= largest_small)
-      add_contact<General>(i, j, d, sum);
+      add_contact(i, j, d, sum);
   }
 
   /// What particle j does to particle i, which is `d` away from it.
-  template <bool General = true>
-  PERRIN_PORTABLE void add_contact(std::size_t i, std::size_t j, Vec3d d,
-                                   ForceAndEnergy& sum) const {
+  template <class Sum>
+  PERRIN_PORTABLE void add_contact(std::size_t i, std::size_t j, Vec3d d, Sum& sum) const {
     const int type = type_at(i);
     const int other = type_at(j);
     const double r = norm(d);
     const double a = radius_of(i);
     const double b = radius_of(j);
     const double overlap = a + b - r;
-    if (overlap <= 0 && !(General && general)) return;
+    if (overlap <= 0 && !(Sum::kGeneral && general)) return;
     // Two particles at one point have no line between them; their order picks one.
     const Vec3d line = r > 0 ? 1 / r * d : Vec3d{i < j ? -1.0 : 1.0, 0, 0};
     ContactLaw law = contact[type * types + other];
-    if (General && general) {
+    if (Sum::kGeneral && general) {
       int bonds = exclusions.bonds_between(static_cast<int>(i), static_cast<int>(j));
       if (bonds != Exclusions::kFar && nearest(d) != d) bonds = Exclusions::kFar;  // another image
       for (int n = law.first_potential; n < law.end_of_potentials; ++n) {
         if (bonds <= potentials[n].exclude) continue;
         const auto [energy, slope] = potentials[n].at(r, a, b);
-        sum.force -= slope * line;
-        sum.energy += energy / 2;
+        sum.add(EnergyKind::kPair, {-slope * line, energy / 2}, 0.5 * d);
       }
       if (overlap <= 0) return;
       if (bonds <= law.hard_exclude) law.hardness = 0;
@@ -188,8 +201,10 @@ struct ForceLaw {
     if (hydrodynamic && law.hardness > 0) {
       law.hardness /= parting_mobility(as_frozen(d, i, j), line, a, b);
     }
-    sum.force += (law.stiffness + law.hardness) * overlap * line;
-    sum.energy += law.stiffness * overlap * overlap / 4;
+    sum.add(
+        EnergyKind::kPair,
+        {(law.stiffness + law.hardness) * overlap * line, law.stiffness * overlap * overlap / 4},
+        0.5 * d);
   }
 
   [[nodiscard]] PERRIN_PORTABLE int type_at(std::size_t id) const {
@@ -203,7 +218,9 @@ struct ForceLaw {
   /// What the separation `d` of two particles was when the mobility was frozen.
   [[nodiscard]] PERRIN_PORTABLE Vec3d as_frozen(Vec3d d, std::size_t i, std::size_t j) const {
     if (frozen == nullptr) return d;
-    return d + nearest(frozen[i] - frozen[j] - d);
+    // Only in the present box can the right image be told.
+    const Vec3d carried = sheared(frozen[i] - frozen[j], strain_since_frozen);
+    return sheared(d + nearest(carried - d), -strain_since_frozen);
   }
 };
 

@@ -8,6 +8,7 @@
 
 #include "core/dynamics/advice.hpp"
 #include "core/dynamics/force_tables.hpp"
+#include "core/dynamics/shear.hpp"
 #include "core/mobility/suspension.hpp"
 
 namespace perrin {
@@ -112,7 +113,7 @@ Forces::Forces(Device& device, const System& system, const SimulationSettings& s
       frozen_(device.upload(
           std::span(system.positions).first(needs_frozen_positions(settings) ? particles_ : 0))),
       total_(device.memory()),
-      energy_(device.memory(), 1) {
+      tally_(device.memory(), 1) {
   if (const Anchors anchors = trap_anchors(system, settings.forces); !anchors.places.empty()) {
     const Block places = as_block(anchors_, particles_);
     device.copy(places.data, anchors.places.data(), places.bytes());
@@ -122,7 +123,8 @@ Forces::Forces(Device& device, const System& system, const SimulationSettings& s
     return;
   }
   const ContactSearch search = contact_search(system, settings);
-  const Box box = box_of_cells(system, search);
+  const Shear shear(system.box, settings);
+  const Box box = shear.tilts_box() ? shear.most_tilted() : box_of_cells(system, search);
   constexpr double kWithinEveryCutoff = 2.49;  // in radii
   can_borrow_pairs_ = between_pairs_ && search.large.empty() &&
                       search.range <= kWithinEveryCutoff * search.largest_small;
@@ -149,12 +151,14 @@ Forces::Forces(Device& device, const System& system, const SimulationSettings& s
        .contact = tables_.contacts,
        .hydrodynamic = is_hydrodynamic(settings),
        .frozen = frozen_.data(),
+       .strain_since_frozen = 0,
        .charges = charges,
        .general = tables_.general(),
        .potentials = tables_.potentials,
        .exclusions = tables_.exclusions,
        .local = tables_.local},
       particles_);
+  if (shear.tilts_box()) reshape(shear.box_at(0), 0);
 }
 
 double Forces::bytes_for(const System& system, const SimulationSettings& settings) {
@@ -176,6 +180,10 @@ double Forces::bytes_for(const System& system, const SimulationSettings& setting
                              kForEachBond * system.topology.bonds().size());
 }
 
+void Forces::reshape(const Box& box, double strain_since_frozen) {
+  if (field_) field_->reshape(box, strain_since_frozen);
+}
+
 void Forces::begin_window(ConstBlock positions) {
   if (frozen_.size() > 0) device_.copy(frozen_.data(), positions.data, positions.bytes());
 }
@@ -186,16 +194,18 @@ ConstBlock Forces::at(ConstBlock positions, const PairList* pairs) {
   if (pairs != nullptr) {
     field_->evaluate_with(*pairs, positions, total);
   } else {
-    field_->evaluate(positions, total, nullptr);
+    field_->evaluate(positions, total);
   }
   return total;
 }
 
-double Forces::energy(ConstBlock positions) {
-  if (!field_) return 0;
-  device_.copy(energy_.data(), &least_energy_, sizeof least_energy_);
-  field_->evaluate(positions, as_block(total_, particles_), energy_.data());
-  return device_.download(energy_.data(), 1)[0];
+Tally Forces::tally(ConstBlock positions) {
+  Tally total{};
+  if (!field_) return total;
+  total.add(EnergyKind::kExternal, {{}, least_energy_}, {});
+  device_.copy(tally_.data(), &total, sizeof total);
+  field_->tally(positions, tally_.data());
+  return device_.download(tally_.data(), 1)[0];
 }
 
 }  // namespace perrin

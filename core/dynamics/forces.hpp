@@ -18,12 +18,14 @@ class Forces {
   /// What that will hold on the device, at most.
   static double bytes_for(const System& system, const SimulationSettings& settings);
 
+  /// Under shear: the box of the next positions.
+  void reshape(const Box& box, double strain_since_frozen);
   /// Call with the positions at which the mobility is frozen, since hard spheres must know it.
   void begin_window(ConstBlock positions);
   /// Empty if there are no forces. `pairs` may have been found at these positions already.
   ConstBlock at(ConstBlock positions, const PairList* pairs = nullptr);
-  /// Of all but the constant forces.
-  double energy(ConstBlock positions);
+  /// Of all but the constant forces. The virial lacks that of charges in a periodic box.
+  Tally tally(ConstBlock positions);
 
   /// Whether the near half's list holds all the pairs that are needed.
   [[nodiscard]] bool can_borrow_pairs() const { return can_borrow_pairs_; }
@@ -45,7 +47,7 @@ class Forces {
   Buffer<Vec3d> anchors_;
   Buffer<Vec3d> frozen_;
   Buffer<Vec3d> total_;
-  Buffer<double> energy_;
+  Buffer<Tally> tally_;
   double least_energy_ = 0;  ///< of traps that pull against each other
   std::unique_ptr<ForceField> field_;
 };

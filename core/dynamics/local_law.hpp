@@ -2,15 +2,10 @@
 
 #include <cmath>
 
-#include "core/math/vec3.hpp"
+#include "core/dynamics/force_sums.hpp"
 
 // The forces that need no search: those of bonds, angles, dihedrals and walls.
 namespace perrin {
-
-struct ForceAndEnergy {
-  Vec3d force;
-  double energy;  ///< its equal share of each pair's or link's
-};
 
 enum class BondedShape { kHarmonic, kFene, kCoulomb, kAngle, kDihedral };
 
@@ -24,6 +19,11 @@ struct BondedPotential {
 
   [[nodiscard]] PERRIN_PORTABLE int members() const {
     return shape == BondedShape::kDihedral ? 4 : shape == BondedShape::kAngle ? 3 : 2;
+  }
+
+  [[nodiscard]] PERRIN_PORTABLE EnergyKind kind() const {
+    if (members() > 2) return members() == 3 ? EnergyKind::kAngle : EnergyKind::kDihedral;
+    return shape == BondedShape::kCoulomb ? EnergyKind::kCoulomb : EnergyKind::kBond;
   }
 
   /// As a spring between neighbours that are `spacing` apart.
@@ -121,31 +121,33 @@ struct LocalLaw {
   const int* wall_starts = nullptr;  ///< by type, into `walls`; null without walls
   const Wall* walls = nullptr;
 
-  template <class Nearest>
+  template <class Nearest, class Sum>
   PERRIN_PORTABLE void add(int id, int type, double radius, const Vec3d* positions, Nearest nearest,
-                           ForceAndEnergy& sum) const {
-    const auto take = [&](ForceAndEnergy part) {
-      sum = {sum.force + part.force, sum.energy + part.energy};
-    };
+                           Sum& sum) const {
     if (wall_starts != nullptr) {
       for (int n = wall_starts[type]; n < wall_starts[type + 1]; ++n)
-        take(walls[n].on(positions[id], radius));
+        sum.add(EnergyKind::kExternal, walls[n].on(positions[id], radius), {});
     }
     if (starts == nullptr) return;
     for (int n = starts[id]; n < starts[id + 1]; ++n) {
       const Link& link = links[links_of[n]];
       const BondedPotential& potential = potentials[link.potential];
       Vec3d steps[3] = {};
+      Vec3d arm{};  // from the first member
       int role = 0;
       PERRIN_UNROLL
       for (int m = 1; m < 4; ++m) {
         if (m >= potential.members()) continue;
         steps[m - 1] = nearest(positions[link.members[m]] - positions[link.members[m - 1]]);
-        if (link.members[m] == id) role = m;
+        if (link.members[m] == id) {
+          role = m;
+          arm = steps[0] + steps[1] + steps[2];
+        }
         const bool may_jump = dot(steps[m - 1], steps[m - 1]) >= longest * longest;
-        if (may_jump && potential.shape != BondedShape::kCoulomb) sum.force.x = NAN;
+        if (may_jump && potential.shape != BondedShape::kCoulomb)
+          sum.add(potential.kind(), {{NAN, 0, 0}, 0}, {});
       }
-      take(potential.on(role, steps));
+      sum.add(potential.kind(), potential.on(role, steps), arm);
     }
   }
 };

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/device/block.hpp"
+#include "core/math/box.hpp"
 #include "core/math/random.hpp"
 
 namespace perrin {
@@ -52,7 +53,8 @@ struct MoveLimit {
   double mobility_dt;
 };
 
-/// positions += unit (first + second), either of which may be empty. The steps are added to `sums`.
+/// positions += unit (first + second), either of which may be empty. The steps are added to `sums`,
+/// and the motion of the flow is not.
 struct Move {
   Block positions;
   ConstBlock first, second;
@@ -64,6 +66,7 @@ struct Move {
   const MoveLimit* limits;  ///< by type
   Runaway* runaway;
   std::uint64_t step_number;
+  double strain;
 
   /// Calls alarm(push) if the particle ran away. Noise and hydrodynamics can each make one of the
   /// two lengths long, so it takes both.
@@ -72,7 +75,7 @@ struct Move {
     Vec3d step{};
     if (!first.empty()) step += unit * first.data[particle];
     if (!second.empty()) step += unit * second.data[particle];
-    positions.data[particle] += step;
+    positions.data[particle] = sheared(positions.data[particle], strain) + step;
     sum.displacement += step;
     sum.squared += dot(step, step);
     const auto [length, mobility_dt] = limits[type];

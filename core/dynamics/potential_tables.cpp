@@ -6,6 +6,7 @@
 
 #include "core/dynamics/electrostatics.hpp"
 #include "core/dynamics/force_tables.hpp"
+#include "core/dynamics/shear.hpp"
 
 namespace perrin {
 namespace {
@@ -136,7 +137,7 @@ void PotentialTables::add_links(const System& system, const SimulationSettings& 
   }
   keep_rows(links_of, local.starts, local.links_of);
   local.links = keep(list.links);
-  local.longest = longest_bond(system.box);
+  local.longest = longest_bond(Shear(system.box, settings).upright());
   local.potentials = keep(list.potentials);
 }
 

@@ -10,6 +10,7 @@
 #include "core/dynamics/move_guard.hpp"
 #include "core/dynamics/overlap.hpp"
 #include "core/dynamics/replayer.hpp"
+#include "core/dynamics/shear.hpp"
 #include "core/dynamics/stepper.hpp"
 
 namespace perrin {
@@ -28,6 +29,7 @@ struct Simulation::State {
   State(const Machine& on_machine, const System& system, const SimulationSettings& settings,
         const Notify& notify)
       : machine(on_machine),
+        shear(system.box, settings),
         stepper(make_stepper(machine, system, settings, notify)),
         device(stepper->device()),
         placement(placement_of(*stepper, machine, settings)),
@@ -50,15 +52,23 @@ struct Simulation::State {
     const auto [first, second, unit] = stepper->displace(now, positions, force, forces.type_of());
     device.move({positions, first, second, unit, forces.type_of(),
                  static_cast<int>(seen_sums.size()), sums.data(), force, guard.limits(),
-                 guard.record(), now.step});
+                 guard.record(), now.step, shear.strain_in(1)});
   }
 
   void attend_step() {
     queue_step({step++, false});
+    if (shear.tilts_box()) return follow_shear();  // a recording would keep one box
     std::uint64_t windows = step % window == 0 ? stepper->routine_windows(step) : 0;
     if (electrostatics)
       windows = std::min(windows, electrostatics->engine().routine_windows() / window);
     replayer.renew(windows);
+  }
+
+  void follow_shear() {
+    const Box box = shear.box_at(step);
+    stepper->reshape(box);
+    forces.reshape(box, shear.strain_in(step % window));
+    if (electrostatics) electrostatics->engine().reshape(box);
   }
 
   template <class Visit>
@@ -79,6 +89,7 @@ struct Simulation::State {
   }
 
   Machine machine;
+  Shear shear;
   std::unique_ptr<Stepper> stepper;
   Device& device;
   Placement placement;
@@ -143,12 +154,19 @@ std::vector<Vec3d> Simulation::positions() const {
   return state_->device.download(state_->positions.data, state_->positions.size());
 }
 
-double Simulation::potential_energy() {
-  if (state_->electrostatics) {
-    state_->replayer.renew(0);  // its plan may change here
-    state_->electrostatics->update(state_->positions, false);
+Box Simulation::box() const { return state_->shear.box_at(state_->step); }
+
+Tally Simulation::tally() {
+  State& state = *state_;
+  Symmetric of_charges{};
+  if (state.electrostatics) {
+    state.replayer.renew(0);  // its plan may change here
+    of_charges = state.electrostatics->update_with_virial(state.positions);
   }
-  return state_->forces.energy(state_->positions);
+  if (state.step % state.window == 0) state.forces.begin_window(state.positions);
+  Tally total = state.forces.tally(state.positions);
+  total.virial += of_charges;
+  return total;
 }
 
 std::vector<DisplacementSums> Simulation::displacement_sums() const { return state_->seen_sums; }

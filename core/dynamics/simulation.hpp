@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/device/machine.hpp"
+#include "core/dynamics/force_sums.hpp"
 #include "core/dynamics/motion.hpp"
 #include "core/dynamics/system.hpp"
 #include "core/errors.hpp"
@@ -17,6 +18,7 @@ namespace perrin {
 
 struct SimulationSettings {
   Fluid fluid;
+  Flow flow;
   std::vector<Force> forces;
   std::vector<Vec3d> given_forces;  ///< none, or a fixed one for each particle
   HydrodynamicSettings hydrodynamics;
@@ -33,7 +35,8 @@ struct SimulationSettings {
 /// What is assumed without `expected_steps`.
 inline constexpr std::uint64_t kUsualSteps = 10000;
 
-/// Euler-Maruyama Brownian dynamics: x += M F dt + sqrt(2 kT dt) w, with w of covariance M.
+/// Euler-Maruyama Brownian dynamics: x += (u + M F) dt + sqrt(2 kT dt) w, with u the flow and w of
+/// covariance M.
 class Simulation {
  public:
   /// Plans the mobility and measures its error. Throws SettingError if the settings cannot be met.
@@ -55,8 +58,10 @@ class Simulation {
 
   [[nodiscard]] std::uint64_t step() const;
   [[nodiscard]] std::vector<Vec3d> positions() const;
+  /// The system's own, as far as the flow has tilted it.
+  [[nodiscard]] Box box() const;
   /// Of all but the constant forces, at the current positions.
-  [[nodiscard]] double potential_energy();
+  [[nodiscard]] Tally tally();
   /// For each type, the sums over all steps so far.
   [[nodiscard]] std::vector<DisplacementSums> displacement_sums() const;
   [[nodiscard]] EngineReport report() const;

@@ -9,6 +9,7 @@
 #include "core/dynamics/advice.hpp"
 #include "core/dynamics/force_tables.hpp"
 #include "core/dynamics/forces.hpp"
+#include "core/dynamics/shear.hpp"
 #include "core/dynamics/window_watch.hpp"
 #include "core/mobility/dense_mobility.hpp"
 #include "core/mobility/placement.hpp"
@@ -81,7 +82,7 @@ class CoupledStepper final : public Stepper {
   CoupledStepper(const Machine& machine, const System& system, const SimulationSettings& settings,
                  const Notify& notify)
       : job_(job_of(system, settings)),
-        watch_(job_.hydrodynamics.window, std::ranges::min(system.all_radii()), notify),
+        watch_(settings, std::ranges::min(system.all_radii()), notify),
         source_(brownian_source(settings)),
         engine_(place_engine(machine, job_, system.positions,
                              initial_forces(machine, system, settings), notify)),
@@ -96,6 +97,7 @@ class CoupledStepper final : public Stepper {
   [[nodiscard]] Device& device() const override { return engine_->device(); }
   [[nodiscard]] Engine* engine() const override { return engine_.get(); }
 
+  void reshape(const Box& box) override { engine_->reshape(box); }
   const PairList* lend_pairs(ConstBlock positions) override {
     return job_.together ? engine_->lend_pairs(positions) : nullptr;
   }
@@ -150,7 +152,7 @@ class DenseStepper final : public Stepper {
         mobility_dt_(settings.dt * stokes_mobility(radius_, settings.fluid.viscosity)),
         noise_scale_(std::sqrt(2 * settings.fluid.kT * mobility_dt_)),
         source_(brownian_source(settings)),
-        watch_(window_, radius_, notify),
+        watch_(settings, radius_, notify),
         mobility_(host.memory(), suspension_of(system, settings), system.positions,
                   settings.hydrodynamics.tolerance),
         displacement_(device.memory()) {}
@@ -158,11 +160,13 @@ class DenseStepper final : public Stepper {
   [[nodiscard]] Device& device() const override { return device_; }
   [[nodiscard]] std::optional<double> mobility_error() const override { return mobility_.error(); }
   [[nodiscard]] std::uint64_t routine_windows(std::uint64_t /*step*/) const override { return 0; }
+  void reshape(const Box& box) override { sheared_box_ = box; }
 
   Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
                          const int* /*type_of*/) override {
     if (now.step % window_ == 0) {
       watch_.observe(now.step, device_, positions);
+      if (sheared_box_) mobility_.reshape(*sheared_box_);
       mobility_.set_positions(device_.download(positions.data, positions.size()));
     }
     std::vector<Vec3d> sum(positions.size());
@@ -190,10 +194,19 @@ class DenseStepper final : public Stepper {
   NormalSource source_;
   WindowWatch watch_;
   DenseMobility mobility_;
+  std::optional<Box> sheared_box_;
   Buffer<Vec3d> displacement_;
 };
 
 }  // namespace
+
+Job under_flow(Job job, const SimulationSettings& settings) {
+  if (const Shear shear(job.suspension.box, settings); shear.tilts_box()) {
+    job.suspension.box = shear.most_tilted();
+    job.sheared_box = shear.box_at(0);
+  }
+  return job;
+}
 
 Job job_of(const System& system, const SimulationSettings& settings) {
   const int window = settings.hydrodynamics.window;
@@ -208,7 +221,7 @@ Job job_of(const System& system, const SimulationSettings& settings) {
   // The positions, the drift and the noise.
   job.callers_bytes = (2.0 + job.noise_columns) * sizeof(Vec3d) * job.particles +
                       Forces::bytes_for(system, settings);
-  return job;
+  return under_flow(job, settings);
 }
 
 std::vector<Vec3d> initial_forces(const Machine& machine, const System& system,

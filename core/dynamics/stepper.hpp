@@ -30,6 +30,8 @@ class Stepper {
 
   /// The one that holds the particles.
   [[nodiscard]] virtual Device& device() const = 0;
+  /// Under shear: the box of the next positions.
+  virtual void reshape(const Box& /*box*/) {}
   /// The pairs that a routine `displace` is about to need, if the forces can use them too.
   virtual const PairList* lend_pairs(ConstBlock /*positions*/) { return nullptr; }
   virtual Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
@@ -46,6 +48,9 @@ class Stepper {
 /// The stepper for the settings' model. Throws SettingError if the settings cannot be met.
 std::unique_ptr<Stepper> make_stepper(const Machine& machine, const System& system,
                                       const SimulationSettings& settings, const Notify& notify);
+
+/// The job as the settings' shear, if there is any, changes it.
+Job under_flow(Job job, const SimulationSettings& settings);
 
 /// What a simulation with hydrodynamics asks of the mobility.
 Job job_of(const System& system, const SimulationSettings& settings);

@@ -20,23 +20,23 @@ std::vector<double> System::smallest_radii() const {
 }
 
 void System::set_radii(std::vector<double> radii) {
-  struct Tally {
+  struct Sums {
     double count = 0, inverses = 0, first = 0;
     bool differ = false;
   };
-  std::vector<Tally> tallies(types.size());
+  std::vector<Sums> by_type(types.size());
   for (std::size_t i = 0; i < radii.size(); ++i) {
-    Tally& tally = tallies[type_of[i]];
-    if (++tally.count == 1) tally.first = radii[i];
-    tally.inverses += 1 / radii[i];
-    tally.differ = tally.differ || radii[i] != tally.first;
+    Sums& sums = by_type[type_of[i]];
+    if (++sums.count == 1) sums.first = radii[i];
+    sums.inverses += 1 / radii[i];
+    sums.differ = sums.differ || radii[i] != sums.first;
   }
   for (std::size_t type = 0; type < types.size(); ++type) {
-    const auto [count, inverses, first, differ] = tallies[type];
+    const auto [count, inverses, first, differ] = by_type[type];
     if (count > 0) types[type].radius = differ ? count / inverses : first;
   }
   own_radii.clear();
-  if (std::ranges::any_of(tallies, &Tally::differ)) own_radii = std::move(radii);
+  if (std::ranges::any_of(by_type, &Sums::differ)) own_radii = std::move(radii);
 }
 
 }  // namespace perrin

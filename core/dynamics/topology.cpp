@@ -3,22 +3,6 @@
 #include <algorithm>
 
 namespace perrin {
-namespace {
-
-struct Neighbour {
-  int particle, name;
-};
-
-std::vector<std::vector<Neighbour>> bond_graph(const Links& bonds, int particles) {
-  std::vector<std::vector<Neighbour>> graph(particles);
-  for (std::size_t n = 0; n < bonds.size(); ++n) {
-    graph[bonds[n][0]].push_back({bonds[n][1], bonds.name_of[n]});
-    graph[bonds[n][1]].push_back({bonds[n][0], bonds.name_of[n]});
-  }
-  return graph;
-}
-
-}  // namespace
 
 double longest_bond(const Box& box) {
   if (box.is_open()) return HUGE_VAL;
@@ -28,11 +12,21 @@ double longest_bond(const Box& box) {
 
 Topology::Topology() : links{Links{"bonds", 2}, Links{"angles", 3}, Links{"dihedrals", 4}} {}
 
+std::vector<std::vector<Topology::Neighbour>> Topology::bond_graph(int particles) const {
+  std::vector<std::vector<Neighbour>> graph(particles);
+  for (std::size_t n = 0; n < bonds().size(); ++n) {
+    const std::span<const int> ends = bonds()[n];
+    graph[ends[0]].push_back({ends[1], bonds().name_of[n]});
+    graph[ends[1]].push_back({ends[0], bonds().name_of[n]});
+  }
+  return graph;
+}
+
 Links Topology::of_arity(int arity, int particles) const {
   Links found = links.at(arity - 2);
   if (found.size() > 0 || arity == 2) return found;
   found.names = bonds().names;
-  const auto graph = bond_graph(bonds(), particles);
+  const auto graph = bond_graph(particles);
   std::vector<int> path;
   const auto extend = [&](const auto& self, int particle, int name) -> void {
     if (std::ranges::count(path, particle) > 0) return;
@@ -52,7 +46,7 @@ Links Topology::of_arity(int arity, int particles) const {
 }
 
 std::vector<std::vector<Exclusions::Entry>> Topology::within(int most_bonds, int particles) const {
-  const auto graph = bond_graph(bonds(), particles);
+  const auto graph = bond_graph(particles);
   std::vector<std::vector<Exclusions::Entry>> rows(particles);
   for (int first = 0; first < particles; ++first) {
     auto& row = rows[first] = {{first, 0}};

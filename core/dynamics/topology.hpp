@@ -28,12 +28,18 @@ struct Links {
 double longest_bond(const Box& box);
 
 struct Topology {
+  struct Neighbour {
+    int particle, name;
+  };
+
   /// Without any.
   Topology();
 
   std::array<Links, 3> links;  ///< bonds, angles and dihedrals
 
   [[nodiscard]] const Links& bonds() const { return links[0]; }
+  /// For each particle, those that it is bonded to.
+  [[nodiscard]] std::vector<std::vector<Neighbour>> bond_graph(int particles) const;
   /// Those that are given. Where there are none, every path along bonds of one name.
   [[nodiscard]] Links of_arity(int arity, int particles) const;
   /// For each particle, the others that are up to `most_bonds` away.

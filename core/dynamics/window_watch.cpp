@@ -21,6 +21,7 @@ void WindowWatch::observe(std::uint64_t step, Device& device, ConstBlock positio
     start_ = std::move(now);
     return;
   }
+  for (Vec3d& position : start_) position = sheared(position, strain_);
   const double motion = relative_motion(std::exchange(start_, {}), now) / radius_;
   watched_ = 4 * watched_ + 3;
   if (motion <= kLongestFrozenMotion) return;

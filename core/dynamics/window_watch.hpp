@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/device/device.hpp"
-#include "core/errors.hpp"
+#include "core/dynamics/simulation.hpp"
 
 namespace perrin {
 
@@ -13,8 +13,11 @@ namespace perrin {
 /// the windows numbered 0, 3, 15, 63 and so on.
 class WindowWatch {
  public:
-  WindowWatch(int window, double radius, Notify notify)
-      : window_(window), radius_(radius), notify_(std::move(notify)) {}
+  WindowWatch(const SimulationSettings& settings, double radius, Notify notify)
+      : window_(settings.hydrodynamics.window),
+        strain_(window_ * settings.dt * settings.flow.shear_rate),
+        radius_(radius),
+        notify_(std::move(notify)) {}
 
   /// Call at the first step of each window.
   void observe(std::uint64_t step, Device& device, ConstBlock positions);
@@ -23,6 +26,7 @@ class WindowWatch {
 
  private:
   int window_;
+  double strain_;  ///< in a window
   double radius_;
   Notify notify_;
   std::uint64_t watched_ = 0;

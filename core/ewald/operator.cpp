@@ -11,6 +11,7 @@ namespace {
 
 /// The wave half of a plan without a mesh. It leaves the result to the near half.
 class NoTerm final : public EwaldTerm {
+  void reshape(const Box& /*box*/) override {}
   void set_positions(ConstBlock /*positions*/) override {}
   void start(const Request& /*request*/) override {}
   void wait() override {}
@@ -64,6 +65,7 @@ void EwaldOperator::apply(const Request& request) {
 
 void EwaldOperator::apply_at_once(const Request& request) {
   Request near_request = request;
+  if (request.virial != nullptr) ++near_request.virial;
   if (has_mesh_)
     near_request.result = as_block(near_result_, request.result.particles, request.result.columns);
   ConstBlock positions = std::exchange(new_positions_, {});

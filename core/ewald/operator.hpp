@@ -33,6 +33,11 @@ class EwaldOperator {
  public:
   EwaldOperator(Halves halves, const TermSpec& spec);
 
+  /// See EwaldTerm.
+  void reshape(const Box& box) {
+    wave_->reshape(box);
+    near_->reshape(box);
+  }
   /// The next `apply` reads them, so that the halves sort and search at the same time too.
   void set_positions(ConstBlock positions) { new_positions_ = positions; }
   /// Searches at once, for forces that the next `apply` needs, which then does not search again.

@@ -50,7 +50,10 @@ class RemoteTerm final : public EwaldTerm {
         clock_({&worker.clock(), &term_->clock()}, JointClock::Parts::kInTurn),
         positions_(worker.memory()),
         forces_(worker.memory()),
-        result_(worker.memory()) {}
+        result_(worker.memory()),
+        virial_(worker.memory()) {}
+
+  void reshape(const Box& box) override { term_->reshape(box); }
 
   void set_positions(ConstBlock positions) override {
     term_->set_positions(fetch(positions, positions_));
@@ -60,9 +63,14 @@ class RemoteTerm final : public EwaldTerm {
     Request local = request;
     local.forces = fetch(request.forces, forces_);
     local.result = as_block(result_, request.result.particles, request.result.columns);
+    if (request.virial != nullptr) {
+      virial_.reserve(1);
+      worker_.copy(local.virial = virial_.data(), request.virial, sizeof(Symmetric));
+    }
     term_->start(local);
     term_->wait();
     carry(request.result, local.result);
+    if (request.virial != nullptr) worker_.copy(request.virial, local.virial, sizeof(Symmetric));
   }
 
   void wait() override {
@@ -96,12 +104,17 @@ class RemoteTerm final : public EwaldTerm {
   Buffer<Vec3d> positions_;
   Buffer<Vec3d> forces_;
   Buffer<Vec3d> result_;
+  Buffer<Symmetric> virial_;
 };
 
 class SharedWaveTerm final : public EwaldTerm {
  public:
   explicit SharedWaveTerm(std::vector<std::unique_ptr<EwaldTerm>> terms)
       : terms_(std::move(terms)), clock_(clocks(), JointClock::Parts::kSideBySide) {}
+
+  void reshape(const Box& box) override {
+    for (const auto& term : terms_) term->reshape(box);
+  }
 
   void set_positions(ConstBlock positions) override {
     for (const auto& term : terms_) term->set_positions(positions);

@@ -21,11 +21,15 @@ struct Spectrum {
   static Spectrum of(const TermSpec& spec, const Real* corrections) {
     const auto& sizes = spec.interaction.sizes;
     return {spec.mesh,
-            spec.box.reciprocal().scaled(2 * std::numbers::pi).as<Real>(),
+            wave_basis_of(spec.box),
             spec.interaction.green(spec.cutoff, spec.shape).as<Real>(),
             Real(1 / spec.box.volume()),
             static_cast<std::uint32_t>(sizes ? sizes->radii()->size() : spec.particles),
             corrections};
+  }
+
+  static Basis<Real> wave_basis_of(const Box& box) {
+    return box.reciprocal().scaled(2 * std::numbers::pi).as<Real>();
   }
 
   [[nodiscard]] PERRIN_PORTABLE int stored_z() const { return mesh.z / 2 + 1; }
@@ -44,8 +48,22 @@ struct Spectrum {
   [[nodiscard]] PERRIN_PORTABLE Real multiplier(Vec3i at) const {
     const Vec3<Real> k = wave_vector(at);
     if (at == Vec3i{0, 0, 0}) return green.at_zero * inverse_volume;
-    return green(dot(k, k)) * inverse_volume * corrections[at.x] * corrections[mesh.x + at.y] *
+    return green(dot(k, k)) * weight(at);
+  }
+
+  [[nodiscard]] PERRIN_PORTABLE Real weight(Vec3i at) const {
+    return inverse_volume * corrections[at.x] * corrections[mesh.x + at.y] *
            corrections[mesh.x + mesh.y + at.z];
+  }
+
+  /// What a stored mode of a scalar mesh and its mirror image add to the virial. With G for the
+  /// multiplier, each adds |source|^2 (G I / 2 + dG/dk^2 k k).
+  [[nodiscard]] PERRIN_PORTABLE Symmetric virial(Vec3i at, double real, double imaginary) const {
+    const Vec3<Real> k = wave_vector(at);
+    const double slope = at == Vec3i{0, 0, 0} ? 0 : green.slope(dot(k, k)) * weight(at);
+    return (at.z == 0 ? 1 : 2) * (real * real + imaginary * imaginary) *
+           (Symmetric::isotropic(multiplier(at) / 2) +
+            slope * Symmetric::outer(k.template as<double>(), k.template as<double>()));
   }
 
   /// The plane z = 0 stores both k and -k. The second of the two mirrors the first one's noise.

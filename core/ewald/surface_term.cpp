@@ -61,6 +61,8 @@ class SurfaceTerm final : public EwaldTerm {
         forces_(device.memory()),
         velocities_(device.memory()) {}
 
+  void reshape(const Box& box) override { term_->reshape(box); }
+
   void set_positions(ConstBlock positions) override {
     term_->set_positions(map(Surfaces::Map::kPlace, positions, as_block(positions_, points_)));
   }

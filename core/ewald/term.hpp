@@ -11,6 +11,7 @@
 #include "core/kernels/interaction.hpp"
 #include "core/math/box.hpp"
 #include "core/math/random.hpp"
+#include "core/math/symmetric.hpp"
 
 namespace perrin {
 
@@ -52,6 +53,12 @@ struct TermSpec {
             interaction.sizes ? interaction.sizes->radii() : nullptr};
   }
 
+  /// `tilted` is in the user's unit.
+  void reshape(const Box& tilted) {
+    box = tilted.scaled(1 / unit);
+    to_fraction = tilted.reciprocal();
+  }
+
   [[nodiscard]] bool has_mesh() const { return order > 0; }
   [[nodiscard]] bool has_large_spheres() const {
     return has_mesh() && interaction.sizes && interaction.sizes->census(cutoff, shape).large > 0;
@@ -67,11 +74,17 @@ struct Request {
   std::optional<NormalSource> noise;
   double noise_scale = 1;
   Block result;
+  /// For one column of a scalar kernel in a periodic box, its virial may be wanted too. An operator
+  /// fills two tensors here, one for each half. They lie with the blocks, and must be zero before.
+  Symmetric* virial = nullptr;
 
   [[nodiscard]] Request slice(int first, int count = 1) const {
-    return {forces.slice(first, count), force_scale,
-            noise ? std::optional(noise->skipping(first)) : std::nullopt, noise_scale,
-            result.slice(first, count)};
+    return {forces.slice(first, count),
+            force_scale,
+            noise ? std::optional(noise->skipping(first)) : std::nullopt,
+            noise_scale,
+            result.slice(first, count),
+            virial};
   }
 };
 
@@ -84,6 +97,9 @@ class EwaldTerm {
   EwaldTerm& operator=(const EwaldTerm&) = delete;
   virtual ~EwaldTerm() = default;
 
+  /// Before `set_positions`: the box has been sheared. It has the volume of the one that the term
+  /// was made for, and no longer edge or lesser width.
+  virtual void reshape(const Box& box) = 0;
   /// The positions must stay as they are until the next `wait`.
   virtual void set_positions(ConstBlock positions) = 0;
   virtual void start(const Request& request) = 0;

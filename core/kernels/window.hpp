@@ -29,6 +29,14 @@ struct Window {
     const Real z = std::sqrt(z_squared);
     return edge * std::sinh(z) / z;
   }
+
+  /// d chi / d k^2
+  [[nodiscard]] PERRIN_PORTABLE Real slope(Real k_squared) const {
+    const Real z_squared = shape_squared - k_squared * cutoff_squared;
+    if (z_squared <= 0) return 0;
+    const Real z = std::sqrt(z_squared);
+    return edge * cutoff_squared * (std::sinh(z) / z - std::cosh(z)) / (2 * z_squared);
+  }
 };
 
 inline constexpr int kNumeratorTerms = 3;
@@ -49,6 +57,15 @@ struct Green {
   PERRIN_PORTABLE Real operator()(Real k_squared) const {
     const Real chi = window(k_squared);
     return chi == 0 ? 0 : chi * numerator_at(k_squared) / (k_squared + screening_squared);
+  }
+
+  /// Its derivative by k^2.
+  [[nodiscard]] PERRIN_PORTABLE Real slope(Real k_squared) const {
+    const Real of_numerator =
+        numerator.slope(k_squared / window.band_squared()) / window.band_squared();
+    return (window.slope(k_squared) * numerator_at(k_squared) + window(k_squared) * of_numerator -
+            (*this)(k_squared)) /
+           (k_squared + screening_squared);
   }
 
   template <class To>

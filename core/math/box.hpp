@@ -11,6 +11,11 @@ PERRIN_PORTABLE Vec3d nearest_image(const Basis<double>& lattice, const Basis<do
   return d - lattice.combine({std::rint(s.x), std::rint(s.y), std::rint(s.z)});
 }
 
+/// Where simple shear carries a point.
+PERRIN_PORTABLE Vec3d sheared(Vec3d point, double strain) {
+  return {point.x + strain * point.y, point.y, point.z};
+}
+
 /// A periodic cell, given by any three independent lattice vectors, or open space.
 class Box {
  public:
@@ -35,6 +40,12 @@ class Box {
   [[nodiscard]] Vec3d cartesian(Vec3d fraction) const { return vectors_.combine(fraction); }
   [[nodiscard]] Vec3d nearest_image(Vec3d d) const {
     return perrin::nearest_image(vectors_, reciprocal_, d);
+  }
+
+  /// The image of a point that lies in the cell.
+  [[nodiscard]] Vec3d wrapped(Vec3d position) const {
+    const Vec3d s = fractional(position);
+    return position - cartesian({std::floor(s.x), std::floor(s.y), std::floor(s.z)});
   }
 
   /// The same lattice, spanned by its shortest vectors.

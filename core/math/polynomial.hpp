@@ -33,6 +33,13 @@ struct Polynomial {
     for (int n = Terms - 2; n >= 0; --n) sum = sum * x + coefficient[n];
     return sum;
   }
+
+  [[nodiscard]] PERRIN_PORTABLE Real slope(Real x) const {
+    Real sum = 0;
+    PERRIN_UNROLL
+    for (int n = Terms - 1; n > 0; --n) sum = sum * x + Real(n) * coefficient[n];
+    return sum;
+  }
 };
 
 }  // namespace perrin

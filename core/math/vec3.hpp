@@ -59,6 +59,8 @@ struct Basis {
   PERRIN_PORTABLE Vec3<T>& operator[](int row) { return row == 0 ? a : row == 1 ? b : c; }
   PERRIN_PORTABLE Vec3<T> operator[](int row) const { return row == 0 ? a : row == 1 ? b : c; }
 
+  bool operator==(const Basis&) const = default;
+
   /// s.x a + s.y b + s.z c
   [[nodiscard]] PERRIN_PORTABLE Vec3<T> combine(Vec3<T> s) const {
     return s.x * a + s.y * b + s.z * c;

@@ -46,8 +46,9 @@ DenseMobility::DenseMobility(Memory& host, const Suspension& suspension,
                              std::span<const Vec3d> positions, double tolerance)
     : rows_(rows_for(suspension, positions.size())),
       tolerance_(tolerance),
-      sum_(suspension.box, suspension.radius,
-           kShareForSum * tolerance / static_cast<double>(positions.size() + 2)),
+      radius_(suspension.radius),
+      pair_accuracy_(kShareForSum * tolerance / static_cast<double>(positions.size() + 2)),
+      sum_(suspension.box, radius_, pair_accuracy_),
       matrix_(host, rows_ * rows_),
       factor_(host, rows_ * rows_) {
   Matrix(matrix_.data(), rows_, rows_).setZero();

@@ -21,6 +21,8 @@ class DenseMobility {
   DenseMobility(Memory& host, const Suspension& suspension, std::span<const Vec3d> positions,
                 double tolerance);
 
+  /// Before `set_positions`, under shear.
+  void reshape(const Box& box) { sum_ = {box, radius_, pair_accuracy_}; }
   void set_positions(std::span<const Vec3d> positions);
 
   /// sum += scale M forces
@@ -36,6 +38,8 @@ class DenseMobility {
 
   std::ptrdiff_t rows_;
   double tolerance_;
+  double radius_;
+  double pair_accuracy_;
   exact::MatrixSum sum_;
   Buffer<double> matrix_;
   Buffer<double> factor_;

@@ -63,9 +63,9 @@ void Engine::set_positions(ConstBlock positions, ConstBlock forces) {
   run_ms_ += window_ms;
   if (!frozen_ && surveys_.is_due(steps_, run_ms_)) inspect(positions, forces);
   steps_ += blueprint_.job.hydrodynamics.window;
-  positions_ = positions;
+  configuration_ = {positions, blueprint_.job.sheared_box};
   const double share_ms = window_ms / (product_ && block_ ? 2 : 1);
-  for_each_phase(*this, [&](Phase& phase) { phase.set_positions(positions, share_ms); });
+  for_each_phase(*this, [&](Phase& phase) { phase.set_positions(configuration_, share_ms); });
 }
 
 const PairList* Engine::lend_pairs(ConstBlock positions) {
@@ -144,10 +144,12 @@ void Engine::restore_positivity(const NotPositive& failure) {
   block_.reset();
   Job job = blueprint_.job;
   job.hydrodynamics.sampler = Sampler::kLanczos;
-  const auto on_host = device().download(positions_.data, positions_.size());
+  job.sheared_box = configuration_.sheared_box;
+  const auto on_host =
+      device().download(configuration_.positions.data, configuration_.positions.size());
   blueprint_ = Blueprint(blueprint_.machine, blueprint_.placement, job, crowding_of(job, on_host));
   start_phases(spent_ms);
-  for_each_phase(*this, [&](Phase& phase) { phase.set_positions(positions_, 0); });
+  for_each_phase(*this, [&](Phase& phase) { phase.set_positions(configuration_, 0); });
 }
 
 bool Engine::tuning() const {

@@ -21,6 +21,8 @@ class Engine {
   /// Where blocks must live.
   [[nodiscard]] Device& device() const { return *blueprint_.halves.wave; }
 
+  /// Under shear: the box of the next positions.
+  void reshape(const Box& box) { blueprint_.job.sheared_box = box; }
   /// Begins a window. The positions must stay until its noise and its first product have been
   /// asked for. The forces, if there are any, are for the guard on accuracy.
   void set_positions(ConstBlock positions, ConstBlock forces);
@@ -64,7 +66,7 @@ class Engine {
   std::optional<Phase> block_;
   std::optional<BlockLanczos> whole_root_;
   Buffer<Vec3d> noise_apart_;
-  ConstBlock positions_;
+  Configuration configuration_;
 
   bool frozen_ = false;
   std::uint64_t steps_ = 0;

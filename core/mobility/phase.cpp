@@ -84,11 +84,12 @@ void Phase::follow_or_carry_on(bool with_new_menu) {
   balancer_->charge(watch.lap());
 }
 
-void Phase::set_positions(ConstBlock positions, double run_ms) {
+void Phase::set_positions(const Configuration& configuration, double run_ms) {
   balancer_->earn(run_ms);
   if (!stuck_ && menu_.plans[balancer_->current()] != plan_) follow_or_carry_on(false);
-  positions_ = positions;
-  operator_->set_positions(positions);
+  configuration_ = configuration;
+  if (configuration.sheared_box) operator_->reshape(*configuration.sheared_box);
+  operator_->set_positions(configuration.positions);
   uses_ = 0;
   untimed_ms_ += run_ms;
   timing_ = ++untimed_windows_ >= kWindowsBetweenTimings || untimed_ms_ >= kMsBetweenTimings ||
@@ -123,7 +124,7 @@ void Phase::apply(const Request& request) {
       } catch (const SettingError&) {
         throw OutOfMemory(failure);
       }
-      set_positions(positions_, 0);
+      set_positions(configuration_, 0);
     }
   }
 }
@@ -132,7 +133,8 @@ void Phase::apply(const Request& request) {
 void Phase::use(const Request& request) {
   const bool shares_search = planner_.workload().duty.uses_per_search > 1;
   const int number = uses_++;
-  if (!timing_ || number > (shares_search ? 1 : 0)) return operator_->apply(request);
+  const bool is_typical = request.virial == nullptr;
+  if (!timing_ || !is_typical || number > (shares_search ? 1 : 0)) return operator_->apply(request);
 
   const OperatorTimes times = operator_->timed_apply(request);
   if (number == 0) first_use_ = times;
@@ -207,6 +209,7 @@ bool Phase::is_unlike(const Crowding& crowding) const {
 
 void Phase::inspect(std::shared_ptr<const ErrorProbe> probe, const Crowding& crowding) {
   probe_ = std::move(probe);
+  if (configuration_.sheared_box) operator_->reshape(planner_.workload().box);
   const double tolerance = planner_.workload().tolerance;
   const double before =
       std::exchange(error_, probe_->error_of(*operator_, *planner_.halves().wave));
@@ -226,7 +229,7 @@ void Phase::inspect(std::shared_ptr<const ErrorProbe> probe, const Crowding& cro
 bool Phase::widen_cutoff() {
   if (stuck_ || !planner_.insist_on_positivity()) return false;
   follow_or_carry_on(true);
-  set_positions(positions_, 0);
+  set_positions(configuration_, 0);
   return true;
 }
 

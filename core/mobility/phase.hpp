@@ -12,6 +12,11 @@
 
 namespace perrin {
 
+struct Configuration {
+  ConstBlock positions;
+  std::optional<Box> sheared_box;  ///< see Job
+};
+
 /// One kind of request, and the operator that serves it now. It gives the balancer its timings and
 /// follows its choices, but uses no plan until that plan's error has been measured. Plans change
 /// only between windows, or when a window's first use fails.
@@ -23,7 +28,7 @@ class Phase {
         double budget_ms, Notify notify);
 
   /// Begins a window. `run_ms` is this phase's share of the time since the last one.
-  void set_positions(ConstBlock positions, double run_ms);
+  void set_positions(const Configuration& configuration, double run_ms);
   void apply(const Request& request);
 
   /// Whether windows like the last could be recorded: the plan is settled, in place and timed.
@@ -72,7 +77,7 @@ class Phase {
   double error_ = 0;
   bool stuck_ = false;  ///< on a plan that misses, since there is no other
 
-  ConstBlock positions_;
+  Configuration configuration_;
   int untimed_windows_ = 0;
   double untimed_ms_ = 0;
   int uses_ = 0;  ///< in this window

@@ -59,7 +59,7 @@ std::unique_ptr<Engine> place_engine(const Machine& machine, Job job,
                                      std::span<const Vec3d> positions,
                                      std::span<const Vec3d> own_forces, const Notify& notify) {
   // A pinned mesh counts points along the user's own lattice vectors.
-  if (!job.compute.product_pins.mesh && !job.compute.block_pins.mesh) {
+  if (!job.sheared_box && !job.compute.product_pins.mesh && !job.compute.block_pins.mesh) {
     job.suspension.box = job.suspension.box.reduced();
   }
   Stopwatch watch;

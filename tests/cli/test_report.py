@@ -98,13 +98,15 @@ def test_the_installed_command_shows_a_run(run):
     assert result.stdout == f"{done.directory / 'report.html'}\n"
 
     shown = Report(Path(result.stdout.strip()))
-    assert list(shown.figures)[:7] == [
+    assert list(shown.figures)[:9] == [
         "Snapshot",
         "Pair distribution",
         "Structure factor",
         "Hydrodynamic function",
         "Mean-square displacement",
         "From short to long times",
+        "Energy",
+        "Stress",
         "Time on each device",
     ]
     assert page.with_error(done.diffusion["value"], done.diffusion["error"]) in shown.texts
@@ -258,3 +260,20 @@ def test_a_damaged_file_is_named(run, refused):
         Path("copy", name).write_text(content)
         refused("copy", cause=cause)
         shutil.rmtree("copy")
+
+
+def test_a_sheared_stage_shows_its_observables_against_strain(run):
+    chains = {HOSTILE[0]: {"beads": "a", "repeat": 3}, "b": {"beads": "a", "repeat": 2}}
+    done = run(
+        particles={"types": {"a": {"radius": 1}}, "chains": chains},
+        forces={"springs": {"kind": "harmonic_bond", "stiffness": 5, "length": 2}},
+        stages=[{"name": "rest"}, {"name": "shear", "flow": {"shear_rate": 3}}],
+    )
+    shown = report(done.directory)
+    assert "strain" in shown.figures["Stress"].split(" | ")
+    assert "bond_energy" in shown.figures["Energy"]
+    assert "pair_energy" not in shown.figures["Energy"]
+    assert "end_to_end.b" in shown.figures["Chain size"]
+    assert page.with_error(**done.summary["averages"]["stress_xy"]) in shown.texts
+    assert f"end_to_end.{HOSTILE[0]}" in shown.texts
+    assert "script" not in shown.tags

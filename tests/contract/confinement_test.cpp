@@ -69,7 +69,7 @@ TEST_P(Confinement, TrapsPullTheirTypesWithOrWithoutPairForces) {
       ASSERT_LT(norm(moved[i] - system.positions[i] - step), 1e-12) << i;
       energy -= dot(pull, shifts[i]) / 2;
     }
-    EXPECT_NEAR(simulate(system).potential_energy(), energy, 1e-9 * energy);
+    EXPECT_NEAR(simulate(system).tally().potential_energy(), energy, 1e-9 * energy);
     settings.forces.push_back({"contact", Repulsion{1}, {}});
   }
 }
@@ -81,7 +81,7 @@ TEST_P(Confinement, ATrapsCentreIsTheImageNearestTheStart) {
   const double share = 2 * settings.dt / (kDrag * 2.5);
   EXPECT_LT(norm(moved[0] - system.positions[0] - Vec3d{0.3 * share, 0, 0}), 1e-12);
   EXPECT_LT(norm(moved[1] - system.positions[1] + Vec3d{9.7 * share, 0, 0}), 1e-12);
-  EXPECT_NEAR(simulate(system).potential_energy(), 0.3 * 0.3 + 9.7 * 9.7, 1e-9);
+  EXPECT_NEAR(simulate(system).tally().potential_energy(), 0.3 * 0.3 + 9.7 * 9.7, 1e-9);
 }
 
 TEST_P(Confinement, FreeHardSpheresShareTheWayBackByTheirMobilities) {
@@ -94,7 +94,7 @@ TEST_P(Confinement, FreeHardSpheresShareTheWayBackByTheirMobilities) {
   EXPECT_LT(norm(separation_of(moved) - Vec3d{2.4, 3.2, 0}), 1e-12);
   EXPECT_NEAR(norm(moved[0] - system.positions[0]), 0.25, 1e-12);
   EXPECT_EQ(moved[2], system.positions[2]);
-  EXPECT_EQ(simulate(system).potential_energy(), 0);
+  EXPECT_EQ(simulate(system).tally().potential_energy(), 0);
   EXPECT_NEAR(norm(separation_of(after_one_step(pair_at({0, 0, 0})))), 5, 1e-9);
 }
 
@@ -133,7 +133,7 @@ TEST_P(Confinement, HardSpheresClearAStartFullOfOverlaps) {
     SimulationSettings soft;
     soft.hydrodynamics.model = HydrodynamicModel::kNone;
     soft.forces = {{"contact", Repulsion{1}, {}}};
-    return Simulation(machine, now, soft, notes.notifier()).potential_energy();
+    return Simulation(machine, now, soft, notes.notifier()).tally().potential_energy();
   };
   ASSERT_GT(overlap_energy(system, system.positions), 10);
   for (const HydrodynamicSettings hydrodynamics :

@@ -74,7 +74,7 @@ TEST_P(Dynamics, RepulsionMatchesAPlainSumOverPairs) {
     settings.forces = {{"contact", Repulsion{30}, {}}, {"lift", ConstantForce{{0, 0, 2}}, {2}}};
     Simulation simulation = simulate(system);
     const Contacts expected = plain_repulsion(system, 30);
-    EXPECT_NEAR(simulation.potential_energy(), expected.energy, 1e-9);
+    EXPECT_NEAR(simulation.tally().potential_energy(), expected.energy, 1e-9);
     simulation.advance(1);
     const Vectors velocities =
         difference(simulation.positions(), system.positions, 1 / settings.dt);
@@ -97,7 +97,7 @@ TEST_P(Dynamics, MixturesAndOpenSpaceMoveByTheirMobilityUnderRepulsion) {
       Simulation simulation = simulate(now);
       for (int step = 0; step < 3; ++step) {
         const Contacts expected = plain_repulsion(now, 30);
-        EXPECT_NEAR(simulation.potential_energy() / expected.energy, 1, 1e-10);
+        EXPECT_NEAR(simulation.tally().potential_energy() / expected.energy, 1, 1e-10);
         simulation.advance(1);
         const Vectors velocities =
             difference(simulation.positions(), now.positions, 1 / settings.dt);
@@ -128,7 +128,7 @@ TEST_P(Dynamics, CoulombForcesAreTheGradientOfTheEnergy) {
         Vectors moved = system.positions;
         for (int i = 0; i < 100; ++i) moved[i] += shift * forces[i];
         simulation.set_positions(moved);
-        return simulation.potential_energy();
+        return simulation.tally().potential_energy();
       };
       const double square = as_matrix(forces, 100).squaredNorm();
       const double shift = 1e-3 / std::sqrt(square / 100);

@@ -32,6 +32,13 @@ class ForceLaws : public OnEveryStand {
     return {machine, system, settings, notes.notifier()};
   }
 
+  System shaken_start(const Config& config) {
+    System system = make_initial_system(config, notes.notifier());
+    const Vectors shake = normal_vectors(system.positions.size(), 1);
+    for (std::size_t i = 0; i < shake.size(); ++i) system.positions[i] += 0.08 * shake[i];
+    return system;
+  }
+
   /// Of four beads of radius 1 along one chain.
   double energy_of(const std::string& force, const Vectors& positions) {
     const Config config = parse_config(
@@ -41,7 +48,7 @@ class ForceLaws : public OnEveryStand {
             "particles={types: {a: {radius: 1, charge: 2}}, chains: {c: {beads: a, repeat: 4}}}"});
     System system = make_initial_system(config, notes.notifier());
     system.positions = positions;
-    return simulate(config, system).potential_energy();
+    return simulate(config, system).tally().potential_energy();
   }
 };
 
@@ -92,27 +99,31 @@ TEST_P(ForceLaws, ExclusionsCountBonds) {
   }
 }
 
+constexpr std::array kAmongParticles{
+    "{kind: wca, epsilon: 1}",
+    "{kind: wca, epsilon: 1, between: [a, b], exclude: 1}",
+    "{kind: lennard_jones, epsilon: 2, exclude: 2}",
+    "{kind: morse, epsilon: 3, alpha: 4}",
+    "{kind: dlvo, epsilon: 5, screening_length: 0.3, hamaker: 1, least_gap: 0.1, exclude: 1}",
+    "{kind: repulsion, stiffness: 9, exclude: 1}",
+    "{kind: coulomb, permittivity: 0.1, exclude: 2}",
+    "{kind: harmonic_bond, stiffness: 5, length: 1, links: second}",
+    "{kind: fene_bond, stiffness: 5, max_length: 3, types: b}",
+    "{kind: angle, stiffness: 4, degrees: 110}",
+    "{kind: dihedral, epsilon: 2, multiplicity: 3, degrees: 40}"};
+
 TEST_P(ForceLaws, EveryForceIsTheGradientOfItsEnergy) {
-  for (const std::string force :
-       {"{kind: wca, epsilon: 1}", "{kind: wca, epsilon: 1, between: [a, b], exclude: 1}",
-        "{kind: lennard_jones, epsilon: 2, exclude: 2}", "{kind: morse, epsilon: 3, alpha: 4}",
-        "{kind: dlvo, epsilon: 5, screening_length: 0.3, hamaker: 1, least_gap: 0.1, exclude: 1}",
-        "{kind: repulsion, stiffness: 9, exclude: 1}",
-        "{kind: coulomb, permittivity: 0.1, exclude: 2}",
-        "{kind: harmonic_bond, stiffness: 5, length: 1, links: second}",
-        "{kind: fene_bond, stiffness: 5, max_length: 3, types: b}",
-        "{kind: angle, stiffness: 4, degrees: 110}",
-        "{kind: dihedral, epsilon: 2, multiplicity: 3, degrees: 40}",
-        "{kind: plane_wall, stiffness: 3, point: [5, 5, 5], normal: [1, 2, 3]}",
-        "{kind: sphere_wall, stiffness: 3, center: [9, 9, 9], radius: 12, types: a}",
-        "{kind: trap, stiffness: [1, 2, 3], center: [0, 0, 0]}"}) {
+  std::vector<std::string> forces{
+      "{kind: plane_wall, stiffness: 3, point: [5, 5, 5], normal: [1, 2, 3]}",
+      "{kind: sphere_wall, stiffness: 3, center: [9, 9, 9], radius: 12, types: a}",
+      "{kind: trap, stiffness: [1, 2, 3], center: [0, 0, 0]}"};
+  forces.insert(forces.end(), kAmongParticles.begin(), kAmongParticles.end());
+  for (const std::string& force : forces) {
     for (const std::string change : {"run.seed=1", "box=open", "particles.types.giant.count=0"}) {
       const Config config =
           parse_config(kChainsAmongSpheres, std::vector{change, "forces.f=" + force});
-      System system = make_initial_system(config, notes.notifier());
+      const System system = shaken_start(config);
       const std::size_t count = system.positions.size();
-      const Vectors shake = normal_vectors(count, 1);
-      for (std::size_t i = 0; i < count; ++i) system.positions[i] += 0.08 * shake[i];
       Simulation simulation = simulate(config, system);
       simulation.advance(1);
       const Vectors moved = simulation.positions();
@@ -129,12 +140,65 @@ TEST_P(ForceLaws, EveryForceIsTheGradientOfItsEnergy) {
         Vectors there = system.positions;
         for (std::size_t i = 0; i < count; ++i) there[i] += shift * direction[i];
         simulation.set_positions(there);
-        return simulation.potential_energy();
+        return simulation.tally().potential_energy();
       };
       ASSERT_GT(scale, 0) << force;
       EXPECT_NEAR((energy_at(-1e-6) - energy_at(1e-6)) / 2e-6, work, 1e-4 * std::sqrt(scale))
           << force << ' ' << change;
     }
+  }
+}
+
+TEST_P(ForceLaws, EveryVirialIsTheWorkOfAStrain) {
+  const Basis<double> strain{{0.3, 0.9, -0.5}, {0.9, -0.7, 0.4}, {-0.5, 0.4, 1}};
+  const auto expect_work = [&](const std::string& force, const std::string& change) {
+    const Config config =
+        parse_config(kChainsAmongSpheres, std::vector{change, "forces.f=" + force});
+    const System start = shaken_start(config);
+    const auto energy_at = [&](double amount) {
+      const auto strained = [&](Vec3d x) { return x + amount * strain.project(x); };
+      System system = start;
+      for (Vec3d& position : system.positions) position = strained(position);
+      const auto& [a, b, c] = start.box.vectors();
+      if (!start.box.is_open()) system.box = Box({strained(a), strained(b), strained(c)});
+      return simulate(config, system).tally().potential_energy();
+    };
+    const auto [xx, yy, zz, xy, xz, yz] = simulate(config, start).tally().virial.component;
+    const double work = dot<double>({xx, yy, zz}, {strain.a.x, strain.b.y, strain.c.z}) +
+                        2 * dot<double>({xy, xz, yz}, {strain.a.y, strain.a.z, strain.b.z});
+    const double scale = norm(Vec3d{xx, yy, zz}) + norm(Vec3d{xy, xz, yz});
+    ASSERT_GT(scale, 0) << force;
+    EXPECT_NEAR((energy_at(-1e-5) - energy_at(1e-5)) / 2e-5, work, 1e-4 * scale)
+        << force << ' ' << change;
+  };
+  for (const char* force : kAmongParticles) {
+    for (const char* change : {"run.seed=1", "box=open", "particles.types.giant.count=0"})
+      expect_work(force, change);
+  }
+  for (const char* screening :
+       {"electrostatics.screening_length=20", "electrostatics.screening_length=0.3"})
+    expect_work("{kind: coulomb, permittivity: 0.1}", screening);
+}
+
+TEST_P(ForceLaws, EnergiesAreToldApartByKind) {
+  const std::array<std::string, kEnergyKinds> by_kind{
+      "{kind: lennard_jones, epsilon: 2}",
+      "{kind: harmonic_bond, stiffness: 5, length: 1}",
+      "{kind: angle, stiffness: 4}",
+      "{kind: dihedral, epsilon: 2}",
+      "{kind: coulomb, permittivity: 0.1, exclude: 1}",
+      "{kind: trap, stiffness: 1, center: [0, 0, 0]}"};
+  const auto tally_of = [&](const std::vector<std::string>& forces) {
+    const Config config = parse_config(kChainsAmongSpheres, forces);
+    return simulate(config, shaken_start(config)).tally();
+  };
+  std::vector<std::string> all;
+  for (const std::string& force : by_kind)
+    all.push_back("forces.f" + std::to_string(all.size()) + "=" + force);
+  const Tally together = tally_of(all);
+  for (int kind = 0; kind < kEnergyKinds; ++kind) {
+    const double alone = tally_of({all[kind]}).potential_energy();
+    EXPECT_NEAR(together.energy[kind], alone, 1e-7 * std::abs(alone)) << all[kind];
   }
 }
 
@@ -157,7 +221,7 @@ TEST_P(ForceLaws, TheSearchFindsEveryPairOfALongRange) {
           expected += std::pow(1 - std::exp(-3 * gap), 2) - std::pow(1 - std::exp(-10), 2);
       }
     }
-    EXPECT_NEAR(simulation.potential_energy(), expected, 1e-9) << change;
+    EXPECT_NEAR(simulation.tally().potential_energy(), expected, 1e-9) << change;
   }
 }
 

@@ -151,7 +151,7 @@ TEST_P(Replay, HandsBackAStepThatNeedsMoreThanWasRecorded) {
     simulation.set_positions(heap);
     for (int i = 0; i < 5; ++i) {
       simulation.advance(5);
-      EXPECT_GT(simulation.potential_energy(), 0);  // between replays, as a run asks for it
+      EXPECT_GT(simulation.tally().potential_energy(), 0);  // between replays, as a run asks for it
     }
   };
   settings.hydrodynamics.model = HydrodynamicModel::kNone;

@@ -239,8 +239,7 @@ TEST_F(ConfigTest, RefusesBadValuesAtTheirOverride) {
 }
 
 TEST_F(ConfigTest, RefusesWhatThisVersionCannotDo) {
-  for (const char* assignment :
-       {"flow.shear_rate=1", "output.checkpoint.every=1", "compute.reproducible=true"}) {
+  for (const char* assignment : {"output.checkpoint.every=1", "compute.reproducible=true"}) {
     EXPECT_TRUE(mentions(refusal_of(kMinimal, {assignment}),
                          {assignment, "not supported in this version"}));
   }

@@ -129,7 +129,7 @@ TEST(StructureFactor, IsOneForAnIdealGasInABoxOfAnySize) {
     std::fill_n(type_of.begin(), 45, 1);
     StructureFactor structure(WaveShells(box, 6, 30), type_of, 2);
     std::mt19937 random(3);
-    for (int frame = 0; frame < 70; ++frame) structure.add(ideal_gas(box, 300, random), 3);
+    for (int frame = 0; frame < 70; ++frame) structure.add(box, ideal_gas(box, 300, random), 3);
     const Curves s = structure.values();
     EXPECT_GT(s.x.size(), 20);
     expect_flat(s.all, 1);
@@ -141,7 +141,7 @@ TEST(StructureFactor, IsOneForAnIdealGasInABoxOfAnySize) {
 TEST(StructureFactor, HasALatticesPeaksAndNothingElse) {
   const Salt salt;
   StructureFactor structure(WaveShells(salt.box, 2.2, 100), salt.type_of, 2);
-  structure.add(salt.positions, 1000);
+  structure.add(salt.box, salt.positions, 1000);
   const Curves s = structure.values();
   const std::size_t cubic = nearest(s, 2 * pi / 3);
   for (std::size_t point = 0; point < s.x.size(); ++point) {
@@ -160,7 +160,7 @@ TEST(HydrodynamicFunction, IsTheSettlingSpeedOfALatticeAtItsPeak) {
   std::iota(all.begin(), all.end(), 0);
   HydrodynamicFunction function(WaveShells(salt.box, 2.1, 100), salt.type_of, 2);
   function.add(
-      salt.positions,
+      salt.box, salt.positions,
       [&](std::span<const Vec3d> forces) {
         return exact_velocities(salt.box, 1, salt.positions, forces, all, 1e-8);
       },

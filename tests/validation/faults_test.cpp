@@ -118,12 +118,13 @@ TEST(Faults, HardSphereSettlingCatchesAMissingSelfTerm) {
 }
 
 // The faulty device knows only equal spheres on a mesh, so these get a wrong setting instead.
-TEST(Faults, TheOtherKernelsCasesCatchAWrongLongRange) {
+TEST(Faults, TheOtherCasesCatchAWrongSetting) {
   for (const auto& [subject, wrong] : {std::pair{&kMixture, "box.size=40"},
                                        {&kOpenPair, "box={size: 1e4}"},
                                        {&kMadelung, "electrostatics.screening_length=1e3"},
                                        {&kFourBeads, "hydrodynamics.model=none"},
-                                       {&kZimm, "box={size: 12}"}}) {
+                                       {&kZimm, "box={size: 12}"},
+                                       {&kDumbbellStress, "flow.shear_rate=5"}}) {
     EXPECT_TRUE(run_case(*subject, 0.1, Fault::kNone).passed()) << subject->name;
     const CaseReport report = run_case(*subject, 0.1, Fault::kNone, {wrong});
     EXPECT_FALSE(report.findings.checks.back().passed()) << subject->name;

@@ -25,6 +25,11 @@ class FaultyTerm final : public EwaldTerm {
         self_mobility_(periodic_self_mobility(spec.box, 1)),
         scratch_(device.memory()) {}
 
+  void reshape(const Box& box) override {
+    wave_->reshape(box);
+    twin_->reshape(box);
+  }
+
   void set_positions(ConstBlock positions) override {
     wave_->set_positions(positions);
     twin_->set_positions(positions);

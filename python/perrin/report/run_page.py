@@ -5,6 +5,7 @@ from pathlib import Path
 
 from . import diffusion, structure
 from .files import Json, read_json, reading
+from .observables import observables_sections, read_columns
 from .page import Page, Section, Tile, counted
 from .performance import performance_section
 from .snapshot import snapshot
@@ -36,10 +37,13 @@ def diffusion_section(found: Json) -> Section:
     )
 
 
-def stage_sections(directory: Path, summary: Json, index: int, name: str) -> list[Section]:
+def stage_sections(
+    directory: Path, summary: Json, index: int, name: str, observed: list[Section]
+) -> list[Section]:
     sections = [
         structure_section(directory, index, name),
         diffusion_section(summary["diffusion"]),
+        *observed,
         performance_section(summary),
     ]
     if name:
@@ -69,9 +73,13 @@ def fill_from_summary(page: Page, directory: Path, summary: Json) -> None:
     if units := summary.get("units"):
         page.facts.append(f"in {units['length']}, {units['time']} and {units['energy']}")
     page.tiles = tiles_of(summary)
+    columns = read_columns(directory / "observables.csv")
     # The last stage is usually the one that the others prepare for.
     for index, (name, stage) in reversed(list(enumerate(stages))):
-        page.sections += stage_sections(directory, stage, index, name)
+        first_step = sum(earlier["steps"] for _, earlier in stages[:index])
+        with reading(directory / "observables.csv"):
+            observed = observables_sections(columns, stage, first_step)
+        page.sections += stage_sections(directory, stage, index, name, observed)
 
 
 def run_page(directory: Path) -> Page:
