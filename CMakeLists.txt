@@ -3,10 +3,14 @@ project(perrin VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Brownian dynamics with hydrodynamic interactions")
 
 option(PERRIN_CUDA "Build the GPU code if a CUDA toolkit is found" ON)
+option(PERRIN_SANITIZE "Build with Clang's ASan and UBSan, and the fuzzer" OFF)
 option(PERRIN_TESTS "Build the tests" ON)
 option(PERRIN_UNITY "Compile directories whole, for a faster build from scratch" ON)
 option(PERRIN_WERROR "Treat compiler warnings as errors" OFF)
 
+if(PERRIN_SANITIZE)
+  set(PERRIN_CUDA OFF)
+endif()
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -18,7 +22,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Cuda.cmake)
-include(cmake/Unity.cmake)
+include(cmake/BuildTime.cmake)
 
 # Loops that call sqrt vectorise only without errno. ISO mode would turn off fused multiply-adds.
 add_compile_options(
@@ -28,6 +32,18 @@ add_compile_options(
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees an overlap, wrongly, in "text" + std::string.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+endif()
+
+if(PERRIN_SANITIZE)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    message(FATAL_ERROR "PERRIN_SANITIZE needs Clang")
+  endif()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  # Checked loops do not vectorise, and libstdc++ 12 calls what it has itself deprecated.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignorelist.txt
+                      -Wno-pass-failed -Wno-deprecated-declarations)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 find_package(fmt REQUIRED)

@@ -19,17 +19,26 @@ if(PERRIN_HAS_CUDA)
   target_compile_definitions(perrin_machine PRIVATE PERRIN_HAS_CUDA)
 endif()
 
+file(GLOB text_sources CONFIGURE_DEPENDS cli/*.cpp config/*.cpp)
 # These may use validation/, which itself uses the library.
 set(entry_point ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp ${CMAKE_CURRENT_SOURCE_DIR}/cli/validate.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${entry_point} ${machine_sources})
+list(REMOVE_ITEM sources ${machine_sources} ${text_sources})
+list(REMOVE_ITEM text_sources ${entry_point})
+set(dependencies
+    perrin_machine HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads)
+
+add_library(perrin_text OBJECT ${text_sources})
+perrin_compile_by_directory(perrin_text)
+perrin_optimise_lightly(perrin_text)
+target_link_libraries(perrin_text
+  PRIVATE ${dependencies} ${YAML_CPP_LIBRARIES} ${UDUNITS_LIBRARY} OpenMP::OpenMP_CXX)
+target_include_directories(perrin_text SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
 
 add_library(perrin_app STATIC ${sources})
 perrin_compile_by_directory(perrin_app)
-target_link_libraries(perrin_app
-  PUBLIC perrin_machine HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads
-  PRIVATE ${YAML_CPP_LIBRARIES} ${UDUNITS_LIBRARY} OpenMP::OpenMP_CXX)
-target_include_directories(perrin_app SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
+target_link_libraries(perrin_app PUBLIC ${dependencies} PRIVATE perrin_text OpenMP::OpenMP_CXX)
 
 add_executable(perrin ${entry_point})
+perrin_optimise_lightly(perrin)
 target_link_libraries(perrin PRIVATE perrin_app perrin_validation CLI11::CLI11)

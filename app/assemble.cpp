@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/balance/built_in_rates.hpp"
 #include "cpu/device.hpp"
 #include "gpu/device.hpp"
 
@@ -46,13 +47,16 @@ Machine assemble_machine(const ComputeSettings& compute, CacheAccess cache, cons
     notify(fmt::format("{} threads on {} cores will be slow; lower compute.threads", cpu::threads(),
                        cpu::available_cores()));
   }
-  Machine machine{cpu::make_device(), nullptr, open_rate_cache(cache)};
+  Machine machine{cpu::make_device(), nullptr, nullptr};
+  machine.rates = compute.reproducible
+                      ? std::make_shared<BuiltInRates>(*machine.host, cpu::threads())
+                      : open_rate_cache(cache);
   if (compute.placement == Placement::kCpu) return machine;
 
   const std::string problem = obstacle(compute.gpus);
   if (problem.empty()) {
     if constexpr (kBuiltWithCuda) {
-      const auto devices = gpu::make_devices(compute.gpus);
+      const auto devices = gpu::make_devices(compute.gpus, compute.reproducible);
       machine.accelerator = devices.front();
       machine.further_accelerators.assign(devices.begin() + 1, devices.end());
       machine.gpu_joules = [cards = compute.gpus] { return gpu::joules_drawn(cards); };

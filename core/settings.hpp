@@ -55,8 +55,9 @@ struct ComputeSettings {
   std::optional<int> threads;
   std::vector<int> gpus{0};
   std::optional<std::size_t> memory_bytes;  ///< a cap on the device that holds the mesh
-  PlanPins product_pins;                    ///< for M f
-  PlanPins block_pins;                      ///< for a window's displacements
+  bool reproducible = false;  ///< no choice depends on a clock, nor any sum on the order of work
+  PlanPins product_pins;      ///< for M f
+  PlanPins block_pins;        ///< for a window's displacements
 };
 
 }  // namespace perrin

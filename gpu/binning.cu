@@ -74,6 +74,19 @@ __global__ void fill_bins(int particles, Bins bins, const int* starts, const Sit
   sites[slot] = site;
 }
 
+/// Puts each bin in the order of its ids, where the atomics left it in any.
+template <class Real>
+__global__ void order_bins(int particles, Bins bins, const int* starts, const Site<Real>* sites,
+                           Site<Real>* ordered) {
+  const int i = thread_index();
+  if (i >= particles) return;
+  const Site<Real> site = sites[i];
+  const int bin = bins.of(site);
+  int slot = starts[bin];
+  for (int j = slot; j < starts[bin + 1]; ++j) slot += sites[j].id < site.id ? 1 : 0;
+  ordered[slot] = site;
+}
+
 }  // namespace
 
 template <class Real>
@@ -102,6 +115,11 @@ void Binning<Real>::sort(Stream& stream, ConstBlock positions, const Basis<doubl
                 reinterpret_cast<SomeBins*>(starts_.data()), gate);
   stream.launch(fill_bins<Real>, blocks, kThreads, positions.particles, bins_, starts_.data(),
                 unsorted_.data(), sites_.data(), gate);
+  if (!stream.reproducible()) return;
+  stream.launch(order_bins<Real>, blocks, kThreads, positions.particles, bins_, starts_.data(),
+                sites_.data(), unsorted_.data());
+  check(cudaMemcpyAsync(sites_.data(), unsorted_.data(), sites_.size() * sizeof(Site<Real>),
+                        cudaMemcpyDeviceToDevice, stream));
 }
 
 double binning_bytes(int bins) { return sizeof(int) * 2.001 * (bins + kBinsPerBlock); }

@@ -22,12 +22,12 @@ __global__ void draw_normals(NormalSource source, Block block) {
 }
 
 /// One row of blocks for each pair of columns.
-__global__ void multiply_columns(ConstBlock a, ConstBlock b, double* products) {
+__global__ void multiply_columns(ConstBlock a, ConstBlock b, double* products, Adder adder) {
   double sum = 0;
   for (int i = thread_index(); i < a.particles; i += gridDim.x * blockDim.x) {
     sum += dot(a(blockIdx.y / b.columns, i), b(blockIdx.y % b.columns, i));
   }
-  add_block_sum<kThreads>(sum, products + blockIdx.y);
+  add_block_sum<kThreads>(sum, products + blockIdx.y, adder);
 }
 
 struct MixWeights {
@@ -84,8 +84,8 @@ void fill_normal(Stream& stream, const NormalSource& source, Block block) {
 void inner_products(Stream& stream, ConstBlock a, ConstBlock b, double* products) {
   const int pairs = a.columns * b.columns;
   stream.zero(products, pairs);
-  stream.launch(multiply_columns, dim3(std::min(blocks_for(a.particles), 256U), pairs), kThreads, a,
-                b, products);
+  launch_summing(stream, std::span(products, pairs), multiply_columns,
+                 dim3(std::min(blocks_for(a.particles), 256U), pairs), kThreads, a, b, products);
 }
 
 void mix(Stream& stream, ConstBlock a, std::span<const double> weights, bool add, Block out) {

@@ -24,6 +24,14 @@ __global__ void map_points(Surfaces surfaces, Surfaces::Map map, ConstBlock in, 
   if (i < out.particles) out(blockIdx.y, i) = surfaces.at(map, i, &in(blockIdx.y, 0));
 }
 
+__device__ void add_step_sums(const DisplacementSums& sum, DisplacementSums& total,
+                              const Adder& adder) {
+  add_block_sum<kThreads>(sum.displacement.x, &total.displacement.x, adder);
+  add_block_sum<kThreads>(sum.displacement.y, &total.displacement.y, adder);
+  add_block_sum<kThreads>(sum.displacement.z, &total.displacement.z, adder);
+  add_block_sum<kThreads>(sum.squared, &total.squared, adder);
+}
+
 /// Each row of blocks moves one type, so that a block has one set of sums.
 __global__ void move_particles(Move move, const Replay* replay) {
   if (replay != nullptr && replay->halted) return;
@@ -39,11 +47,17 @@ __global__ void move_particles(Move move, const Replay* replay) {
         atomicMin(&move.runaway->first_without_force, static_cast<unsigned long long>(i));
     });
   }
-  DisplacementSums& total = move.sums[type];
-  add_block_sum<kThreads>(sum.displacement.x, &total.displacement.x);
-  add_block_sum<kThreads>(sum.displacement.y, &total.displacement.y);
-  add_block_sum<kThreads>(sum.displacement.z, &total.displacement.z);
-  add_block_sum<kThreads>(sum.squared, &total.squared);
+  if (move.sums != nullptr) add_step_sums(sum, move.sums[type], {});
+}
+
+/// The same sums alone, so that it can be launched twice.
+__global__ void sum_steps(Move move, Adder adder) {
+  const int type = blockIdx.y;
+  DisplacementSums sum;
+  for (int i = thread_index(); i < move.positions.particles; i += gridDim.x * blockDim.x) {
+    if (move.type_of[i] == type) move.count(i, sum);
+  }
+  add_step_sums(sum, move.sums[type], adder);
 }
 
 CardInfo describe(int card) {
@@ -63,7 +77,8 @@ void allow_direct_copies(int from, int to) {
 
 class CardDevice final : public Device {
  public:
-  explicit CardDevice(int card) : card_(card), name_(describe(card).name) {}
+  CardDevice(int card, bool reproducible)
+      : card_(card), name_(describe(card).name), main_(card, memory_, reproducible, true) {}
 
   std::string name() const override { return name_; }
   Memory& memory() override { return memory_; }
@@ -80,6 +95,8 @@ class CardDevice final : public Device {
   StageClock& clock() override { return main_; }
   std::unique_ptr<Recording> record(std::uint64_t first_step, int steps,
                                     const QueueWindow& queue) override {
+    // Which windows are replayed depends on the clock, and their weights are rounded otherwise.
+    if (main_.reproducible()) return nullptr;
     return gpu::record(context_, first_step, steps, queue);
   }
 
@@ -115,10 +132,15 @@ class CardDevice final : public Device {
 
   void move(const Move& move) override {
     const dim3 blocks(std::min(blocks_for(move.positions.particles), 1024U), move.types);
-    main_.launch(move_particles, blocks, kThreads, move, context_.replay);
+    Move rest = move;
+    if (main_.reproducible()) {
+      launch_summing(main_, std::span(move.sums, move.types), sum_steps, blocks, kThreads, move);
+      rest.sums = nullptr;
+    }
+    main_.launch(move_particles, blocks, kThreads, rest, context_.replay);
   }
 
-  bool reuses_lists() const override { return true; }
+  bool reuses_lists() const override { return !main_.reproducible(); }
   std::unique_ptr<EwaldTerm> make_near_term(const TermSpec& spec, Device& owner) override {
     auto term = gpu::make_near_term(context_, spec);
     return &owner == this ? std::move(term) : make_remote_term(std::move(term), *this, owner);
@@ -133,14 +155,16 @@ class CardDevice final : public Device {
   double near_bytes(const TermSpec& spec, const NearLoad& load) const override {
     return gpu::near_bytes(spec, load);
   }
-  double wave_bytes(const TermSpec& spec) const override { return gpu::wave_bytes(spec); }
+  double wave_bytes(const TermSpec& spec) const override {
+    return gpu::wave_bytes(spec, main_.reproducible());
+  }
 
  private:
   int card_;
   std::string name_;
   CardMemory memory_{card_};
   PinnedMemory staging_{card_};
-  Stream main_{card_, true};  ///< in hybrid, the CPU is waiting for what runs here
+  Stream main_;  ///< urgent: in hybrid, the CPU is waiting for what runs here
   Buffer<double> products_{memory_};
   Context context_{card_, memory_, staging_, main_};
 };
@@ -163,13 +187,14 @@ Survey survey() {
   return found;
 }
 
-std::vector<std::shared_ptr<Device>> make_devices(const std::vector<int>& cards) {
+std::vector<std::shared_ptr<Device>> make_devices(const std::vector<int>& cards,
+                                                  bool reproducible) {
   std::vector<std::shared_ptr<Device>> devices;
   for (const int card : cards) {
     // All copies go to or from the first card.
     allow_direct_copies(card, cards.front());
     allow_direct_copies(cards.front(), card);
-    devices.push_back(std::make_shared<CardDevice>(card));
+    devices.push_back(std::make_shared<CardDevice>(card, reproducible));
   }
   return devices;
 }

@@ -11,6 +11,7 @@ namespace {
 struct Results {
   Vec3d* forces;
   Tally* total;
+  Adder adder = {};  ///< of the tally, or of the forces of large spheres
 
   template <bool General>
   __device__ void keep(std::size_t id, const Push<General>& sum) const {
@@ -24,8 +25,8 @@ struct Results {
     if constexpr (std::is_same_v<Sum, Tally>) {
 #pragma unroll
       for (int kind = 0; kind < kEnergyKinds; ++kind)
-        add_block_sum<Threads>(sum.energy[kind], &total->energy[kind]);
-      add_block_sums<Threads>(sum.virial, &total->virial);
+        add_block_sum<Threads>(sum.energy[kind], &total->energy[kind], adder);
+      add_block_sums<Threads>(sum.virial, &total->virial, adder);
     }
   }
 };
@@ -86,8 +87,8 @@ __global__ void __launch_bounds__(kThreads)
       id, sites, starts, positions, threadIdx.x % 32, 32,
       [&](std::size_t j, Push<true> contact, bool mirrored) {
         for (int axis = 0; axis < 3; ++axis) {
-          atomicAdd(&results.forces[id][axis], contact.force[axis]);
-          if (mirrored) atomicAdd(&results.forces[j][axis], -contact.force[axis]);
+          results.adder.add(&results.forces[id][axis], contact.force[axis]);
+          if (mirrored) results.adder.add(&results.forces[j][axis], -contact.force[axis]);
         }
       });
 }
@@ -108,7 +109,10 @@ class CardForceField : public ForceField {
   void evaluate(ConstBlock positions, Block forces) final {
     sum(positions, {forces.data, nullptr});
   }
-  void tally(ConstBlock positions, Tally* total) final { sum(positions, {nullptr, total}); }
+  void tally(ConstBlock positions, Tally* total) final {
+    add_atomically(stream_, reinterpret_cast<double*>(total), sizeof(Tally) / sizeof(double),
+                   kManyTerms, [&](Adder adder) { sum(positions, {nullptr, total, adder}); });
+  }
 
  protected:
   virtual void sum(ConstBlock positions, Results results) = 0;
@@ -194,9 +198,14 @@ class CellForceField final : public PairForceField {
                      binning_.sites(), binning_.starts(), positions, results);
     });
     if (law().large_count == 0) return;
-    stream_.launch(results.total != nullptr ? tally_large : push_large,
-                   blocks_for(law().large_count, kThreads / 32), kThreads, law(), binning_.sites(),
-                   binning_.starts(), positions.data, results);
+    const auto for_large = [&](auto kernel, Adder adder) {
+      results.adder = adder;
+      stream_.launch(kernel, blocks_for(law().large_count, kThreads / 32), kThreads, law(),
+                     binning_.sites(), binning_.starts(), positions.data, results);
+    };
+    if (results.total != nullptr) return for_large(tally_large, results.adder);
+    add_atomically(stream_, &results.forces->x, 3 * positions.size(), kManyTerms,
+                   [&](Adder adder) { for_large(push_large, adder); });
   }
 
   Binning<double> binning_;

@@ -30,29 +30,28 @@ __global__ void evaluate_large_entries(const __grid_constant__ LargeSearch<Real>
   if (const int n = thread_index(); n < count) search.evaluate(entries[n]);
 }
 
-template <class Real, int C, int V>
+/// `rayleighs` may be null.
+template <class Real, int C>
 __global__ void __launch_bounds__(kNearThreads)
-    add_large_product(const LargeEntry<Real>* entries, int count, Operands<Real, C, V> vectors) {
+    add_large_product(const LargeEntry<Real>* entries, int count, const Row<Real, C>* in,
+                      Row<Real, C>* out, double* rayleighs, Adder adder) {
   Real rayleigh[C]{};
   if (const int n = thread_index(); n < count) {
     const LargeEntry<Real> entry = entries[n];
     const auto add = [&](int row, int partner) {
-      for (int v = 0; v < V; ++v) {
 #pragma unroll
-        for (int c = 0; c < C; ++c) {
-          const Vec3<Real> u = entry.tensor.times(entry.way, vectors.in[v][partner].column[c]);
-          for (int axis = 0; axis < 3; ++axis)
-            atomicAdd(&vectors.out[v][row].column[c][axis], u[axis]);
-          if (v == 0) rayleigh[c] += dot(vectors.in[0][row].column[c], u);
-        }
+      for (int c = 0; c < C; ++c) {
+        const Vec3<Real> u = entry.tensor.times(entry.way, in[partner].column[c]);
+        for (int axis = 0; axis < 3; ++axis) adder.add(&out[row].column[c][axis], u[axis]);
+        rayleigh[c] += dot(in[row].column[c], u);
       }
     };
     add(entry.row, entry.partner);
     if (entry.mirrored) add(entry.partner, entry.row);
   }
-  if (vectors.rayleigh == nullptr) return;
+  if (rayleighs == nullptr) return;
 #pragma unroll
-  for (int c = 0; c < C; ++c) add_block_sum<kNearThreads>(rayleigh[c], vectors.rayleigh + c);
+  for (int c = 0; c < C; ++c) add_block_sum<kNearThreads>(rayleigh[c], rayleighs + c);
 }
 
 /// The near matrix's entries for pairs with a large sphere.
@@ -86,8 +85,15 @@ class LargeEntries {
 
   template <int C, int V>
   void add_product(const Operands<Real, C, V>& vectors) {
-    stream_.launch(add_large_product<Real, C, V>, blocks_for(count_, kNearThreads), kNearThreads,
-                   entries_.data(), static_cast<int>(count_), vectors);
+    const std::size_t reals = particles_ * sizeof(Row<Real, C>) / sizeof(Real);
+    for (int v = 0; v < V; ++v) {
+      add_atomically(
+          stream_, reinterpret_cast<Real*>(vectors.out[v]), reals, kManyTerms, [&](Adder adder) {
+            stream_.launch(add_large_product<Real, C>, blocks_for(count_, kNearThreads),
+                           kNearThreads, entries_.data(), static_cast<int>(count_), vectors.in[v],
+                           vectors.out[v], v == 0 ? vectors.rayleigh : nullptr, adder);
+          });
+    }
   }
 
  private:

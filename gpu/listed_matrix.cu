@@ -54,7 +54,7 @@ template <class Real>
 __global__ void __launch_bounds__(kNearThreads)
     near_virial(const __grid_constant__ Neighbours<Real> near,
                 const __grid_constant__ FittedPair<Real> pair, const Real* sources,
-                Symmetric* virial) {
+                Symmetric* virial, Adder adder) {
   Symmetric sum{};
   if (const int i = thread_index(); i < near.particles) {
     near.for_each(i, pair.cutoff_squared, [&](int j, Vec3<Real> d, bool real) {
@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(kNearThreads)
       sum += 0.5 * sources[i] * sources[j] * pair(dot(d, d)).axial * Symmetric::outer(way, way);
     });
   }
-  add_block_sums<kNearThreads>(sum, virial);
+  add_block_sums<kNearThreads>(sum, virial, adder);
 }
 
 template <class Real>
@@ -119,7 +119,9 @@ class ListedMatrix final : public NearMatrixOf<Real, ListedMatrix<Real>> {
   }
 
   void add_virial(const Real* sources, Symmetric* virial) override {
-    launch(near_virial<Real>, list_.view(), std::get<FittedPair<Real>>(law_), sources, virial);
+    launch_summing(stream_, std::span(virial, 1), near_virial<Real>,
+                   blocks_for(particles_, kNearThreads), kNearThreads, list_.view(),
+                   std::get<FittedPair<Real>>(law_), sources, virial);
   }
 
  private:

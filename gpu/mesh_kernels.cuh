@@ -178,11 +178,12 @@ struct Sources {
 };
 
 /// Adds to a mesh that starts as zero. Shared memory adds integers natively but floats by retrying,
-/// so single precision accumulates in fixed point, scaled to the forces of the tile.
+/// so single precision accumulates in fixed point, scaled to the forces of the tile. Doubles are
+/// whole numbers too, so that a tile's sums are the same in any order.
 template <class Real, int P, int C, bool Weighted = false>
 __global__ void __launch_bounds__(kThreads)
     spread(Stencils<Real, P> stencils, const __grid_constant__ Sources<Real, C, Weighted> sources,
-           MeshView<Real> mesh) {
+           MeshView<Real> mesh, Adder adder) {
   using T = Tile<Real, P>;
   constexpr bool kFixedPoint = sizeof(Real) == 4;
   using Sum = std::conditional_t<kFixedPoint, int, double>;
@@ -195,19 +196,15 @@ __global__ void __launch_bounds__(kThreads)
   const auto force_on = [&](const Site<Real>& site) { return sources.of(site.id); };
   for (int i = threadIdx.x; i < C * T::kPoints; i += kThreads) tile[i] = 0;
   if (threadIdx.x == 0) bound = 0;
-  Real unit = 1;
-  if constexpr (kFixedPoint) {
-    Real largest = 0;
-    for (int i = begin + threadIdx.x; i < end; i += kThreads) {
-      const Vec3<Real> f = force_on(stencils.sites[i]);
-      largest += fmaxf(fabsf(f.x), fmaxf(fabsf(f.y), fabsf(f.z)));
-    }
-    add_block_sum<kThreads>(largest, &bound);
-    // No weight exceeds (2/3)^3, so no point's sum reaches 2^31 units.
-    unit = fmaxf(static_cast<Real>(bound) * 0x1p-32F, 1e-37F);
-  } else {
-    __syncthreads();
+  Real largest = 0;
+  for (int i = begin + threadIdx.x; i < end; i += kThreads) {
+    const Vec3<Real> f = force_on(stencils.sites[i]);
+    largest += std::fmax(std::fabs(f.x), std::fmax(std::fabs(f.y), std::fabs(f.z)));
   }
+  add_block_sum<kThreads>(largest, &bound);
+  // No weight exceeds (2/3)^3, so no point's sum reaches 2^31 units, or 2^52.
+  const auto unit = static_cast<Real>(kFixedPoint ? std::fmax(bound * 0x1p-32, 1e-37)
+                                                  : std::fmax(bound * 0x1p-53, 1e-300));
 
   const Real per_unit = 1 / unit;
   T::for_each_particle(begin, end, [&](int i, bool active) {
@@ -221,7 +218,7 @@ __global__ void __launch_bounds__(kThreads)
         if constexpr (kFixedPoint) {
           atomicAdd(&tile[c * T::kPoints + point], __float2int_rn(weight * f[c]));
         } else {
-          atomicAdd(&tile[c * T::kPoints + point], weight * f[c]);
+          atomicAdd(&tile[c * T::kPoints + point], rint(weight * f[c]));
         }
       }
     });
@@ -232,7 +229,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
     for (int c = 0; c < C; ++c) {
       const Sum sum = tile[c * T::kPoints + point];
-      if (sum != 0) atomicAdd(out + c * mesh.component_size(), unit * static_cast<Real>(sum));
+      if (sum != 0) adder.add(out + c * mesh.component_size(), unit * static_cast<Real>(sum));
     }
   });
 }

@@ -92,10 +92,12 @@ __global__ void multiply_scalar_modes(Spectrum<Real> spectrum, MeshView<Real> me
 
 template <class Real>
 __global__ void __launch_bounds__(kThreads)
-    add_virial_of_modes(Spectrum<Real> spectrum, MeshView<Real> mesh, Symmetric* virial) {
+    add_virial_of_modes(Spectrum<Real> spectrum, MeshView<Real> mesh, Symmetric* virial,
+                        Adder adder) {
   const OwnMode<Real> own(spectrum, mesh);
   add_block_sums<kThreads>(
-      own.exists() ? spectrum.virial(own.at, own.first->x, own.first->y) : Symmetric{}, virial);
+      own.exists() ? spectrum.virial(own.at, own.first->x, own.first->y) : Symmetric{}, virial,
+      adder);
 }
 
 }  // namespace perrin::gpu

@@ -30,10 +30,10 @@ struct Inputs {
   Row<Real, C>* normals;
 };
 
-/// Adds the normals' norms to `sums`. `factors`, by id, may be null.
+/// Adds the normals' norms to `norms`. That and `factors`, by id, may be null.
 template <class Real, int C>
 __global__ void sort_inputs(RowOrder<Real> order, const double* factors, int particles,
-                            Inputs<Real, C> inputs, StepSums* sums) {
+                            Inputs<Real, C> inputs, double* norms) {
   const int i = thread_index();
   Row<Real, C> normals{};
   if (i < particles) {
@@ -53,13 +53,15 @@ __global__ void sort_inputs(RowOrder<Real> order, const double* factors, int par
     if (inputs.sorted_forces != nullptr) inputs.sorted_forces[i] = forces;
     if (inputs.normals != nullptr) inputs.normals[i] = normals;
   }
-  if (inputs.normals != nullptr) add_dots(normals, normals, sums->norm);
+  if (norms != nullptr) add_dots(normals, normals, norms);
 }
 
 /// Turns `next` from A q_j into q_{j+1}. `sums` is step j's; `previous` is null in the first step.
+/// It adds to `norms`, unless that is null.
 template <class Real, int C>
 __global__ void lanczos_update(int particles, const Row<Real, C>* previous,
-                               const Row<Real, C>* current, Row<Real, C>* next, StepSums* sums) {
+                               const Row<Real, C>* current, Row<Real, C>* next,
+                               const StepSums* sums, double* norms) {
   __shared__ Vec3<Real> factors[C];
   if (const int c = threadIdx.x; c < C) {
     const auto update = LanczosUpdate::of(sums->norm[c], sums->rayleigh[c],
@@ -82,7 +84,15 @@ __global__ void lanczos_update(int particles, const Row<Real, C>* previous,
                     factors[c].z * before.column[c];
   }
   if (i < particles) next[i] = row;
-  add_dots(row, row, sums[1].norm);
+  if (norms != nullptr) add_dots(row, row, norms);
+}
+
+template <class Real, int C>
+__global__ void dot_rows(int particles, const Row<Real, C>* a, const Row<Real, C>* b,
+                         double* totals, Adder adder) {
+  const int i = thread_index();
+  add_dots(i < particles ? a[i] : Row<Real, C>{}, i < particles ? b[i] : Row<Real, C>{}, totals,
+           adder);
 }
 
 /// The weights of the Lanczos vectors, as the device found them.

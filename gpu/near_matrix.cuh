@@ -19,10 +19,10 @@ struct alignas(16) Row {
 
 template <class Real, int C>
 __device__ __forceinline__ void add_dots(const Row<Real, C>& a, const Row<Real, C>& b,
-                                         double* totals) {
+                                         double* totals, const Adder& adder = {}) {
 #pragma unroll
   for (int c = 0; c < C; ++c)
-    add_block_sum<kNearThreads>(dot(a.column[c], b.column[c]), totals + c);
+    add_block_sum<kNearThreads>(dot(a.column[c], b.column[c]), totals + c, adder);
 }
 
 /// V vectors that go through one product together.

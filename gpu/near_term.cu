@@ -16,7 +16,7 @@ class VectorNearTerm final : public NearTerm {
       : NearTerm(spec),
         context_(context),
         spec_(spec),
-        stream_(context.card),
+        stream_(context.new_stream()),
         matrix_(make_near_matrix<Real>(spec, context, stream_)),
         factors_(upload<double>(context, unbalancing_factors(spec))),
         drift_(context.memory),
@@ -86,8 +86,10 @@ class VectorNearTerm final : public NearTerm {
         product(Operands<Real, 1, 2>{
             {basis<1>(0), basis<1>(kSpareVector)}, {next, rows<1>(drift_)}, &sums->rayleigh[0]});
       }
-      launch(lanczos_update<Real, C>, spec_.particles, j > 0 ? basis<C>(j - 1) : nullptr,
-             basis<C>(j), next, sums);
+      with_dots<C>(next, next, &sums[1].norm[0], [&](double* norms) {
+        launch(lanczos_update<Real, C>, spec_.particles, j > 0 ? basis<C>(j - 1) : nullptr,
+               basis<C>(j), next, sums, norms);
+      });
       stream_.finished(Stage::kNearVectors);
     });
   }
@@ -150,15 +152,32 @@ class VectorNearTerm final : public NearTerm {
   template <int C>
   void sort(const Inputs<Real, C>& inputs) {
     if (inputs.normals != nullptr) stream_.zero(sums_.data(), sums_.size());
-    launch(sort_inputs<Real, C>, matrix_->order(), factors_.data(), spec_.particles, inputs,
-           sums_.data());
+    double* totals = inputs.normals != nullptr ? &sums_.data()->norm[0] : nullptr;
+    with_dots<C>(inputs.normals, inputs.normals, totals, [&](double* norms) {
+      launch(sort_inputs<Real, C>, matrix_->order(), factors_.data(), spec_.particles, inputs,
+             norms);
+    });
     stream_.finished(Stage::kNearVectors);
   }
 
   template <int C, int V>
-  void product(const Operands<Real, C, V>& vectors) {
-    matrix_->multiply(vectors);
+  void product(Operands<Real, C, V> vectors) {
+    with_dots<C>(vectors.in[0], vectors.out[0], vectors.rayleigh, [&](double* rayleigh) {
+      vectors.rayleigh = rayleigh;
+      matrix_->multiply(vectors);
+    });
     stream_.finished(Stage::kNearProduct);
+  }
+
+  /// Calls make(totals), which also adds a . b to them unless they are null. An Adder needs a
+  /// kernel that can be launched twice, so a reproducible run has one more for that.
+  template <int C, class Make>
+  void with_dots(const Row<Real, C>* a, const Row<Real, C>* b, double* totals, Make make) {
+    if (totals == nullptr || !stream_.reproducible()) return make(totals);
+    make(nullptr);
+    launch_summing(stream_, std::span(totals, C), dot_rows<Real, C>,
+                   blocks_for(spec_.particles, kNearThreads), kNearThreads, spec_.particles, a, b,
+                   totals);
   }
 
   template <class Body>

@@ -58,9 +58,10 @@ __global__ void __launch_bounds__(kNearThreads)
 
 __global__ void demand_search(SortGate* gate) { *gate = {true, false, true}; }
 
-/// A skin is no use in a box that it makes thin.
-ListSpec feasible(ListSpec spec) {
-  if (!spec.grid().nearest_image_suffices()) spec.skin = 0;
+/// A skin is no use in a box that it makes thin. It also makes the order of a row depend on when
+/// the last search was.
+ListSpec feasible(ListSpec spec, bool reproducible = false) {
+  if (reproducible || !spec.grid().nearest_image_suffices()) spec.skin = 0;
   return spec;
 }
 
@@ -75,7 +76,7 @@ double ListSpec::bytes(int real_bytes, double mean) const {
 template <class Real>
 NeighbourList<Real>::NeighbourList(Context& context, const ListSpec& spec)
     : context_(context),
-      spec_(feasible(spec)),
+      spec_(feasible(spec, context.main.reproducible())),
       unit_(1 / dot(spec.to_fraction.a, spec.box.vectors().a)),
       grid_(spec_.grid()),
       binning_(context, spec.particles, {grid_.cells}),
@@ -93,12 +94,13 @@ NeighbourList<Real>::NeighbourList(Context& context, const ListSpec& spec)
 }
 
 template <class Real>
-void NeighbourList<Real>::make_room(Stream& stream) {
+bool NeighbourList<Real>::make_room(Stream& stream) {
   // The length arrives late, which costs nothing but the speed of a few rows.
   const int longest = *static_cast<volatile int*>(longest_seen_.data());
-  if (longest <= capacity_ || short_of_memory_ || context_.replay != nullptr) return;
+  if (longest <= capacity_ || short_of_memory_ || context_.replay != nullptr) return false;
   grow(longest + longest / 8);
   if (spec_.skin > 0) stream.launch(demand_search, 1, 1, gate_.data());
+  return true;
 }
 
 template <class Real>
@@ -131,9 +133,16 @@ void NeighbourList<Real>::update(Stream& stream, ConstBlock positions) {
   }
   binning_.sort(stream, positions, spec_.to_fraction, gate_.data());
   if (!has_nearest_images()) return;
-  stream.launch(find_neighbours<Real>, blocks_for(spec_.particles, kNearThreads), kNearThreads,
-                view(), squared(spec_.range + spec_.skin), moved_.data(), gate_.data(),
-                longest_.data(), longest_seen_.data());
+  // A row that does not fit is summed in another order, so in a reproducible run all must.
+  do {
+    stream.launch(find_neighbours<Real>, blocks_for(spec_.particles, kNearThreads), kNearThreads,
+                  view(), squared(spec_.range + spec_.skin), moved_.data(), gate_.data(),
+                  longest_.data(), longest_seen_.data());
+    if (!stream.reproducible()) return;
+    check(cudaMemcpyAsync(longest_seen_.data(), longest_.data(), sizeof(int),
+                          cudaMemcpyDeviceToHost, stream));
+    stream.synchronize();
+  } while (make_room(stream));
 }
 
 template <class Real>

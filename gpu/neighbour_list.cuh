@@ -95,8 +95,9 @@ class NeighbourList final : public PairList {
  public:
   NeighbourList(Context& context, const ListSpec& spec);
 
-  /// Lengthens the rows if some have not fitted. That moves the list, and so spoils a recording.
-  void make_room(Stream& stream);
+  /// Lengthens the rows if some have not fitted, and says so. That moves the list, and so spoils a
+  /// recording.
+  bool make_room(Stream& stream);
   /// See EwaldTerm. Sites move with the box, so its strain uses up the skin too.
   void reshape(const Box& box);
   void update(Stream& stream, ConstBlock positions);

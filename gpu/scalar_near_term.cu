@@ -18,7 +18,7 @@ class ScalarNearTerm final : public EwaldTerm {
  public:
   ScalarNearTerm(const TermSpec& spec, Context& context)
       : main_(context.main),
-        stream_(context.card),
+        stream_(context.new_stream()),
         layout_{spec.particles},
         matrix_(make_near_matrix<Real>(spec, context, stream_)),
         sorted_(context.memory, spec.particles) {}

@@ -16,7 +16,8 @@ std::unique_lock<std::recursive_mutex> exclude_captures() {
   return std::unique_lock(mutex);
 }
 
-Stream::Stream(int card, bool urgent) : card_(card) {
+Stream::Stream(int card, Memory& memory, bool reproducible, bool urgent)
+    : card_(card), reproducible_(reproducible), scratch_(memory) {
   check(cudaSetDevice(card));
   check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, urgent ? -1 : 0));
   check(cudaEventCreateWithFlags(&reached_, cudaEventDisableTiming));

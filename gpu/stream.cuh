@@ -25,7 +25,7 @@ void check(cudaError_t status);
 class Stream final : public StageClock {
  public:
   /// An urgent stream's kernels go ahead of those that other streams have queued.
-  explicit Stream(int card, bool urgent = false);
+  Stream(int card, Memory& memory, bool reproducible, bool urgent = false);
   ~Stream() override;
 
   /// Also makes the stream's card the current one, as whatever is queued on it needs.
@@ -55,6 +55,15 @@ class Stream final : public StageClock {
     check(cudaMemsetAsync(data, 0, count * sizeof(T), *this));
   }
 
+  /// Whether its kernels must give the same bits every time. See Adder.
+  [[nodiscard]] bool reproducible() const { return reproducible_; }
+  /// Valid until the next call.
+  unsigned long long* zeroed_scratch(std::size_t count) {
+    scratch_.reserve(count);
+    zero(scratch_.data(), count);
+    return scratch_.data();
+  }
+
   void start() override { mark(kNoStage); }
   void finished(Stage stage) override { mark(static_cast<int>(stage)); }
   StageTimes take() override;
@@ -64,6 +73,8 @@ class Stream final : public StageClock {
   void mark(int stage);
 
   int card_;
+  bool reproducible_;
+  Buffer<unsigned long long> scratch_;
   cudaStream_t stream_{};
   cudaEvent_t reached_{};
   std::vector<cudaEvent_t> events_;
@@ -83,6 +94,8 @@ struct Context {
   Memory& staging;
   Stream& main;
   Replay* replay = nullptr;  ///< on the card; null unless the work is being recorded
+
+  [[nodiscard]] Stream new_stream() const { return {card, memory, main.reproducible()}; }
 };
 
 /// Waits for the copy.

@@ -15,7 +15,7 @@ class WaveTerm final : public EwaldTerm {
   WaveTerm(const TermSpec& spec, Context& context)
       : context_(context),
         spec_(spec),
-        stream_(context.card),
+        stream_(context.new_stream()),
         tiles_(tiles_of<Real>(spec.mesh)),
         binning_(context, spec.particles, tiles_),
         weights_(context.memory, spec.interpolation == Interpolation::kStored
@@ -77,18 +77,28 @@ class WaveTerm final : public EwaldTerm {
   template <int P>
   void spread_sources(Stencils<Real, P> stencils, const double* values, double scale) {
     if (spec_.interaction.is_scalar()) {
-      return by_tile(spread<Real, P, 1>, stencils, Sources<Real, 1>{values, scale}, mesh_);
+      return spread_onto(mesh_, stencils, Sources<Real, 1>{values, scale});
     }
-    by_tile(spread<Real, P, 3>, stencils, Sources<Real, 3>{values, scale}, mesh_);
+    spread_onto(mesh_, stencils, Sources<Real, 3>{values, scale});
     if (!spec_.radii) return;
-    by_tile(spread<Real, P, 3, true>, stencils,
-            Sources<Real, 3, true>{values, scale, faxen_.data()}, mesh_.second());
+    spread_onto(mesh_.second(), stencils, Sources<Real, 3, true>{values, scale, faxen_.data()});
+  }
+
+  template <int P, int C, bool Weighted>
+  void spread_onto(MeshView<Real> mesh, Stencils<Real, P> stencils,
+                   Sources<Real, C, Weighted> sources) {
+    constexpr double kMostTilesAtPoint = 64;
+    add_atomically(stream_, mesh.data, C * mesh.component_size(), kMostTilesAtPoint,
+                   [&](Adder adder) {
+                     by_tile(spread<Real, P, C, Weighted>, stencils, sources, mesh, adder);
+                   });
   }
 
   void multiply(const Request& column) {
     const unsigned blocks = blocks_for(mesh_.component_size() / 2);
     if (column.virial != nullptr) {
-      stream_.launch(add_virial_of_modes<Real>, blocks, kThreads, spectrum_, mesh_, column.virial);
+      launch_summing(stream_, std::span(column.virial, 1), add_virial_of_modes<Real>, blocks,
+                     kThreads, spectrum_, mesh_, column.virial);
     }
     if (spec_.interaction.is_scalar()) {
       return stream_.launch(multiply_scalar_modes<Real>, blocks, kThreads, spectrum_, mesh_);
@@ -144,14 +154,15 @@ std::unique_ptr<EwaldTerm> make_wave_term(Context& context, const TermSpec& spec
   return make_in_precision<WaveTerm>(spec, context);
 }
 
-double wave_bytes(const TermSpec& spec) {
+double wave_bytes(const TermSpec& spec, bool reproducible) {
   const double mesh =
       1.0 * spec.interaction.channels() * MeshView<float>{spec.mesh, nullptr}.component_size();
   const double weights = spec.interpolation == Interpolation::kStored ? 3 * spec.order : 0;
   // cuFFT's workspace is up to another mesh, and two copies of each site take eight words.
   return bytes_of(spec.precision) *
              (2.01 * mesh + (8 + weights + (spec.radii ? 1 : 0)) * spec.particles + 1024) +
-         binning_bytes(tiles_of<double>(spec.mesh).count());
+         binning_bytes(tiles_of<double>(spec.mesh).count()) +
+         (reproducible ? sizeof(long long) * mesh : 0);
 }
 
 }  // namespace perrin::gpu

@@ -10,7 +10,8 @@ target_sources(perrin_library PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE
                FILES ${headers})
 target_compile_features(perrin_library PUBLIC cxx_std_20)
 target_link_libraries(perrin_library PRIVATE perrin_machine)
-target_link_options(perrin_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_link_options(perrin_library PRIVATE LINKER:--exclude-libs,ALL
+                    $<$<NOT:$<BOOL:${PERRIN_SANITIZE}>>:LINKER:--no-undefined>)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/perrin)
 write_basic_package_version_file(perrin-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -39,7 +39,7 @@ install_missing() {
 build() {
   announce "Building"
   # The CUDA toolkit does not put itself on the PATH.
-  PATH=$PATH:/usr/local/cuda/bin CMAKE_GENERATOR=Ninja cmake -S . -B build "$@"
+  PATH=$PATH:/usr/local/cuda/bin CMAKE_GENERATOR=Ninja cmake -S . -B build -UCMAKE_CUDA_ARCHITECTURES "$@"
   cmake --build build --parallel "$(nproc)"
 }
 

@@ -7,7 +7,7 @@
 
 #include "app/cli/progress.hpp"
 #include "app/config/choices.hpp"
-#include "app/version.hpp"
+#include "app/formats.hpp"
 
 namespace perrin::validation {
 namespace {
@@ -128,7 +128,7 @@ std::string to_text(const SuiteReport& suite, const SuiteSettings& settings) {
 
 std::string to_json(const SuiteReport& suite, const SuiteSettings& settings,
                     const std::string& hardware) {
-  const Json json{{"format_version", 1},
+  const Json json{{"format_version", kValidationFormat},
                   {"version", version()},
                   {"suite", suite_name(settings)},
                   {"seed", settings.seed},

@@ -88,7 +88,8 @@ void simulate(Run& run, const Machine& machine, RunControl control) {
       probe({seen.positions, seen.tally.potential_energy(), seen.tally.virial}, run.samples);
     };
   }
-  run.summary = run_simulation(run.config, machine, std::move(start), control).summary;
+  const RunResult result = run_simulation(run.config, machine, std::move(start), control);
+  if (result.complete) run.summary = result.summaries.back();
 }
 
 /// Hands out the runs, the longest first so that all workers finish together.
@@ -122,7 +123,9 @@ class Queue {
     };
     RunControl control;
     control.should_stop = [this] { return refused_.load(); };
-    control.on_stage = [&](const Config& stage) { first_step = stage.first_step; };
+    control.on_stage = [&](const Config& stage, std::uint64_t /*step*/) {
+      first_step = stage.first_step;
+    };
     control.on_progress = [&](std::uint64_t step, double /*seconds*/) {
       count_up_to(static_cast<double>(first_step + step) / steps);
     };

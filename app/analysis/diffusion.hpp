@@ -35,6 +35,9 @@ class DiffusionMeter {
   /// Call after the last step.
   [[nodiscard]] Diffusion result() const;
 
+  [[nodiscard]] Saved save() const;
+  void restore(const Saved& saved);
+
  private:
   struct Type {
     std::string name;

@@ -6,6 +6,7 @@
 
 #include "app/analysis/estimate.hpp"
 #include "app/analysis/population.hpp"
+#include "app/analysis/saved.hpp"
 #include "core/math/vec3.hpp"
 
 namespace perrin {
@@ -19,6 +20,11 @@ struct Drift {
 /// The mean displacement in a step, from the path of each type's centre.
 class MeanVelocity {
  public:
+  struct Mark {
+    std::uint64_t step = 0;
+    std::vector<Vec3d> centres;
+  };
+
   MeanVelocity(std::size_t types, std::uint64_t steps);
 
   /// The first step after `step` that ends a block.
@@ -31,12 +37,10 @@ class MeanVelocity {
   /// By type, with each axis scaled.
   [[nodiscard]] std::vector<Drift> drifts(Vec3d scales = {1, 1, 1}) const;
 
- private:
-  struct Mark {
-    std::uint64_t step;
-    std::vector<Vec3d> centres;
-  };
+  [[nodiscard]] Saved save() const;
+  void restore(const Saved& saved);
 
+ private:
   std::uint64_t steps_;
   std::vector<Mark> marks_;
 };

@@ -39,18 +39,23 @@ std::vector<std::vector<int>> choose_followed(std::span<const int> type_of, std:
 MeanSquareDisplacement::MeanSquareDisplacement(std::span<const int> type_of, std::size_t types,
                                                std::uint64_t steps, std::uint64_t spacing,
                                                Vec3d scales)
-    : longest_lag_(std::max<std::uint64_t>(1, steps / 2)),
+    : steps_(steps),
+      longest_lag_(std::max<std::uint64_t>(1, steps / 2)),
+      spacing_(spacing),
+      period_(type_of.size() > kLargeSystem ? kShortestPeriodOfLargeSystem : kShortestPeriod),
       scales_(scales),
       followed_(choose_followed(type_of, types)) {
-  std::uint64_t period =
-      type_of.size() > kLargeSystem ? kShortestPeriodOfLargeSystem : kShortestPeriod;
-  while (steps / period > kMostSparseOrigins) period *= 2;
-  for (std::uint64_t lag = 1; lag < spacing && lag <= longest_lag_; lag *= 2) {
-    levels_.emplace_back(lag, 1, std::max(lag, period));
+  while (steps / period_ > kMostSparseOrigins) period_ *= 2;
+  make_levels();
+}
+
+/// The longest few are of use only if the run is made longer.
+void MeanSquareDisplacement::make_levels() {
+  levels_.clear();
+  for (std::uint64_t lag = 1; lag < spacing_ && lag <= steps_; lag *= 2) {
+    levels_.emplace_back(lag, 1, std::max(lag, period_));
   }
-  if (spacing <= longest_lag_) levels_.emplace_back(spacing, kLags, spacing);
-  while (spacing <= longest_lag_ / (kLags + 2)) {
-    spacing *= 2;
+  for (std::uint64_t spacing = spacing_; spacing <= steps_; spacing *= 2) {
     levels_.emplace_back(spacing, kLags, spacing);
   }
 }
@@ -71,6 +76,7 @@ void MeanSquareDisplacement::observe(std::uint64_t step, std::span<const Vec3d> 
                              return Vec3d{scales_.x * x, scales_.y * y, scales_.z * z};
                            });
   }
+  if (step == 0) first_ = snapshot;
   for (MsdLevel& level : levels_) level.observe(snapshot);
 }
 
@@ -80,8 +86,9 @@ std::vector<MsdPoint> MeanSquareDisplacement::curve(double dt, const Population&
   std::uint64_t reached = 0;
   for (const MsdLevel& level : levels_) {
     for (int lag = 1; lag <= level.lags(); ++lag) {
+      if (level.spacing() > longest_lag_ / lag) break;
       const std::uint64_t steps = level.spacing() * lag;
-      if (steps <= reached || steps > longest_lag_) continue;
+      if (steps <= reached) continue;
       reached = steps;
       points.push_back({level.growth(0, lag, population, drifts), static_cast<double>(steps) * dt});
       // Drift alone leaves only rounding, of either sign.

@@ -46,8 +46,17 @@ class MeanSquareDisplacement {
   [[nodiscard]] std::vector<Window> windows(const Population& population,
                                             std::span<const Drift> drifts) const;
 
+  [[nodiscard]] Saved save() const;
+  void restore(const Saved& saved);
+
  private:
+  void make_levels();
+
+  std::uint64_t steps_;
   std::uint64_t longest_lag_;
+  std::uint64_t spacing_;
+  std::uint64_t period_;  ///< of the sparse origins
+  std::shared_ptr<const Snapshot> first_;
   Vec3d scales_;
   std::vector<std::vector<int>> followed_;  ///< by type
   std::vector<MsdLevel> levels_;            ///< by growing spacing

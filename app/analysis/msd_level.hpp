@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -19,10 +20,25 @@ struct Snapshot {
   std::vector<std::vector<Vec3d>> positions;
 };
 
+using Snapshots = std::map<std::uint64_t, std::shared_ptr<const Snapshot>>;
+
 /// The mean-square displacement at lags of 1, 2, ... `lags` times one spacing, over many origins.
 /// A lag is counted in spacings here.
 class MsdLevel {
  public:
+  /// The mean displacement of a type's particles and their mean square, or sums of those.
+  struct Moments {
+    Vec3d mean{};
+    double square = 0;
+  };
+  using Table = std::vector<Moments>;  ///< [lag - 1][type]
+
+  struct Block {
+    std::uint64_t samples = 0;
+    Table sums;
+    Table last;  ///< of the intervals that end with the block
+  };
+
   /// Origins are `period` steps apart. That is the spacing, or for a single lag a multiple of it.
   MsdLevel(std::uint64_t spacing, int lags, std::uint64_t period);
 
@@ -38,20 +54,11 @@ class MsdLevel {
   [[nodiscard]] Estimate growth(int shorter, int longer, const Population& population,
                                 std::span<const Drift> drifts) const;
 
+  /// Levels share their origins, which go into `snapshots` to be saved once.
+  [[nodiscard]] Saved save(Snapshots& snapshots) const;
+  void restore(const Saved& saved, const Snapshots& snapshots);
+
  private:
-  /// The mean displacement of a type's particles and their mean square, or sums of those.
-  struct Moments {
-    Vec3d mean{};
-    double square = 0;
-  };
-  using Table = std::vector<Moments>;  ///< [lag - 1][type]
-
-  struct Block {
-    std::uint64_t samples = 0;
-    Table sums;
-    Table last;  ///< of the intervals that end with the block
-  };
-
   [[nodiscard]] Table measure(const Snapshot& now) const;
   void record(Table sample);
 

@@ -7,6 +7,7 @@
 
 #include "app/analysis/chain_sizes.hpp"
 #include "app/analysis/estimate.hpp"
+#include "app/analysis/saved.hpp"
 #include "core/dynamics/simulation.hpp"
 
 namespace perrin {
@@ -43,6 +44,9 @@ class TimeAverages {
   void add(std::uint64_t step, std::span<const double> values);
   /// None if nothing counted.
   [[nodiscard]] std::vector<Average> result() const;
+
+  [[nodiscard]] Saved save() const;
+  void restore(const Saved& saved);
 
  private:
   std::span<const std::string> names_;

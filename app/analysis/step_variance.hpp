@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "app/analysis/estimate.hpp"
+#include "app/analysis/saved.hpp"
 #include "core/dynamics/simulation.hpp"
 
 namespace perrin {
@@ -14,6 +15,11 @@ namespace perrin {
 /// the mean displacement of its type. Particles may be correlated; different steps must not be.
 class StepVariance {
  public:
+  struct Block {
+    double steps = 0;
+    std::vector<DisplacementSums> sums;
+  };
+
   /// `counts` has the number of particles of each type.
   explicit StepVariance(std::vector<std::size_t> counts);
 
@@ -24,12 +30,10 @@ class StepVariance {
   /// for an error.
   [[nodiscard]] Estimate estimate(std::span<const int> types) const;
 
- private:
-  struct Block {
-    double steps = 0;
-    std::vector<DisplacementSums> sums;
-  };
+  [[nodiscard]] Saved save() const;
+  void restore(const Saved& saved);
 
+ private:
   [[nodiscard]] double variance_of_type(int type, const Block* left_out) const;
   [[nodiscard]] double mean_variance(std::span<const int> types, const Block* left_out) const;
 

@@ -122,7 +122,7 @@ void analyze_command(const AnalyzeOptions& options) {
   require_trajectory_in(directory);
   const TrajectoryReader trajectory(directory / kTrajectoryFile);
   const Config config =
-      load_past_config(directory / kConfigFile, directory / kTrajectoryFile, options.overrides);
+      load_config(directory / kConfigFile, options.overrides, StartFile::kMayBeGone);
   const std::string path = options.output.value_or((directory / kAnalysisFile).string());
   const DerivedFile output(path, kAnalysisOpening);
 

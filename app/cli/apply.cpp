@@ -10,6 +10,7 @@
 #include "app/cli/tables.hpp"
 #include "app/config/choices.hpp"
 #include "app/config/config.hpp"
+#include "app/formats.hpp"
 #include "app/io/apply_input.hpp"
 #include "app/io/hdf5.hpp"
 #include "app/io/new_file.hpp"
@@ -20,8 +21,6 @@
 
 namespace perrin {
 namespace {
-
-constexpr int kApplyFormat = 1;
 
 /// A block shares its pair coefficients and weights; wider ones only cost memory.
 constexpr std::size_t kMostColumnsAtOnce = 16;

@@ -9,10 +9,13 @@ namespace perrin {
 // A command prints its results on standard output and everything else on standard error. It throws
 // InputError for bad input, and any other exception if it fails while working.
 
+enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kOutOfTime = 3, kStoppedBySignal = 128 };
+
 struct RunOptions {
   std::string config;
   std::optional<std::string> directory;
   bool dry_run = false;
+  bool resume = false;
   std::vector<std::string> overrides;
 };
 
@@ -53,7 +56,8 @@ struct ValidateOptions {
   std::vector<std::string> overrides;
 };
 
-void run_command(const RunOptions& options);
+/// Returns the exit status.
+int run_command(const RunOptions& options);
 void apply_command(const ApplyOptions& options);
 void analyze_command(const AnalyzeOptions& options);
 void export_command(const ExportOptions& options);

@@ -1,37 +1,40 @@
 #include "app/cli/deferred_stop.hpp"
 
+#include <unistd.h>
+
 #include <atomic>
+#include <csignal>
+#include <ctime>
+
+#include "app/cli/commands.hpp"
 
 namespace perrin {
 namespace {
 
-using Action = struct sigaction;
-
 std::atomic<int> pending_signal = 0;
+std::atomic<std::time_t> first_signal_time = 0;
 
-/// Returns how the signal was handled before.
-Action defer(int signal) {
-  Action before{};
-  sigaction(signal, nullptr, &before);
-  if (before.sa_handler == SIG_IGN) return before;  // as a shell leaves SIGINT for background jobs
-  Action remember{};
-  remember.sa_handler = [](int received) { pending_signal = received; };
-  remember.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
-  sigaction(signal, &remember, nullptr);
-  return before;
+void note_signal(int signal) {
+  // `timeout` sends each signal twice within a moment, and that is no impatient user.
+  const std::time_t now = std::time(nullptr);
+  if (pending_signal.exchange(signal) == 0) first_signal_time = now;
+  if (signal == SIGINT && first_signal_time != 0 && now > first_signal_time + 1)
+    _exit(kStoppedBySignal + SIGINT);
 }
 
 }  // namespace
 
-DeferredStop::DeferredStop()
-    : before_interrupt_(defer(SIGINT)), before_terminate_(defer(SIGTERM)) {}
-
-DeferredStop::~DeferredStop() {
-  sigaction(SIGINT, &before_interrupt_, nullptr);
-  sigaction(SIGTERM, &before_terminate_, nullptr);
-  if (requested()) std::raise(pending_signal);
+void defer_stop_signals() {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == SIG_IGN) continue;  // as a shell leaves SIGINT for background jobs
+    action.sa_handler = note_signal;
+    action.sa_flags = SA_RESTART;
+    sigaction(signal, &action, nullptr);
+  }
 }
 
-bool DeferredStop::requested() { return pending_signal != 0; }
+int stop_signal() { return pending_signal; }
 
 }  // namespace perrin

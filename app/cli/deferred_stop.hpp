@@ -1,25 +1,12 @@
 #pragma once
 
-#include <csignal>
-
 namespace perrin {
 
-/// Puts off the effect of SIGINT and SIGTERM until it is destroyed, so that files made after it can
-/// be closed first. A second signal of the same kind takes effect at once.
-class DeferredStop {
- public:
-  DeferredStop();
-  ~DeferredStop();
-  DeferredStop(const DeferredStop&) = delete;
-  DeferredStop& operator=(const DeferredStop&) = delete;
+/// From here on SIGINT and SIGTERM are only noted. Schedulers may send SIGTERM twice, so that never
+/// ends the process, but a second Ctrl-C does.
+void defer_stop_signals();
 
-  [[nodiscard]] static bool requested();
-
- private:
-  using Action = struct sigaction;
-
-  Action before_interrupt_;
-  Action before_terminate_;
-};
+/// The one that has come, or 0.
+int stop_signal();
 
 }  // namespace perrin

@@ -22,7 +22,7 @@ void export_command(const ExportOptions& options) {
   const TrajectoryReader trajectory(std::filesystem::is_directory(input) ? input / kTrajectoryFile
                                                                          : input);
   require_creatable(options.output);
-  NewTextFile file(options.output);
+  GrowingTextFile file(options.output);
   RemoveUnlessKept unfinished(options.output);
   std::size_t written = 0;
   for (std::size_t frame = 0; frame < trajectory.frames().end; frame += options.every, ++written) {

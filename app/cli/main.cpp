@@ -15,8 +15,6 @@
 namespace perrin {
 namespace {
 
-enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2 };
-
 /// Rewrites a count such as `1e6` in plain digits. Returns the complaint, if there is one.
 std::string spell_out_count(std::string& text) {
   constexpr int kMost = std::numeric_limits<int>::max();
@@ -60,14 +58,15 @@ void add_overrides(CLI::App& command, std::vector<std::string>& overrides) {
       ->allow_extra_args(false);
 }
 
-void add_run(CLI::App& app, RunOptions& options) {
+void add_run(CLI::App& app, RunOptions& options, int& status) {
   CLI::App& command = *app.add_subcommand("run", "Run the simulation that a YAML file describes");
   add_path(command, "CONFIG", options.config, "The configuration")->required();
   add_path(command, "-o,--output", options.directory, "Write here, not to output.directory");
   add_overrides(command, options.overrides);
   command.add_flag("--dry-run", options.dry_run,
                    "Show the plan, memory, disk and time, with advice; write nothing");
-  command.callback([&options] { run_command(options); });
+  command.add_flag("--resume", options.resume, "Go on from the checkpoint, if there is one");
+  command.callback([&options, &status] { status = run_command(options); });
 }
 
 void add_apply(CLI::App& app, ApplyOptions& options) {
@@ -132,7 +131,8 @@ void add_bench(CLI::App& app, BenchOptions& options) {
   command.callback([&options] { bench_command(options); });
 }
 
-void parse_and_run(int argc, char** argv) {
+int parse_and_run(int argc, char** argv) {
+  int status = kDone;
   CLI::App app("Brownian dynamics with hydrodynamic interactions", "perrin");
   app.set_version_flag("--version", fmt::format("perrin {}", version()));
   app.require_subcommand(0, 1);
@@ -142,7 +142,7 @@ void parse_and_run(int argc, char** argv) {
   ExportOptions exported;
   ValidateOptions validate;
   BenchOptions bench;
-  add_run(app, run);
+  add_run(app, run, status);
   add_apply(app, apply);
   add_analyze(app, analyze);
   add_export(app, exported);
@@ -160,6 +160,7 @@ void parse_and_run(int argc, char** argv) {
     throw InputError(fmt::format("{}. See `perrin {}--help`.", error.what(),
                                  chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }
+  return status;
 }
 
 ExitStatus fail(ExitStatus status, const char* message) {
@@ -173,8 +174,9 @@ ExitStatus fail(ExitStatus status, const char* message) {
 int main(int argc, char** argv) {
   using perrin::fail;
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size then fails the write, like a full disk
+  int status = perrin::kDone;
   try {
-    perrin::parse_and_run(argc, argv);
+    status = perrin::parse_and_run(argc, argv);
   } catch (const perrin::InputError& error) {
     return fail(perrin::kBadInput, error.what());
   } catch (const std::bad_alloc&) {
@@ -183,5 +185,5 @@ int main(int argc, char** argv) {
     return fail(perrin::kFailed, error.what());
   }
   if (std::fflush(stdout) != 0) return fail(perrin::kFailed, "cannot write to standard output");
-  return perrin::kDone;
+  return status;
 }

@@ -13,59 +13,87 @@
 #include "app/config/config.hpp"
 #include "app/io/run_directory.hpp"
 #include "app/run/driver.hpp"
+#include "app/run/keeper.hpp"
 #include "app/start/initial_system.hpp"
+#include "core/device/stage_clock.hpp"
 
 namespace perrin {
 namespace {
 
-void run(const Config& config) {
-  const std::string directory = config.output.directory.string();
-  Console console;
-  const Machine machine =
-      assemble_machine(machine_settings(config), CacheAccess::kReadWrite, console.notifier());
-  System system = make_initial_system(config, console.notifier());
-
-  std::optional<DeferredStop> stop;  // once the files are closed, a signal ends the process
-  std::optional<Progress> progress;
-  RunControl control;
-  control.directory = directory;
-  control.notify = console.notifier();
-  control.on_stage = [&, particles = system.positions.size()](const Config& stage) {
-    if (!stop) stop.emplace();
-    console.release_notes();
-    console.note(fmt::format("{}running {} particles for {} steps into {}",
-                             config.stages.empty() ? "" : "stage " + stage.stage_name + ": ",
-                             particles, stage.run.steps, directory));
-    progress.emplace(console, stage.run.steps);
-  };
-  control.on_progress = [&](std::uint64_t step, double seconds) {
-    progress->update(step, seconds);
-  };
-  control.should_stop = DeferredStop::requested;
-
-  const RunResult result = run_simulation(config, machine, std::move(system), control);
-  if (!result.summary) {
-    console.note(
-        fmt::format("stopped at step {}; the output so far is in {}", result.steps, directory));
-    return;
-  }
-  if (config.stages.empty()) print_summary(*result.summary);
-  for (const Summary& stage : result.summary->stages) {
-    print_row("stage", stage.stage_name);
+void print_results(const RunResult& result, const std::string& directory) {
+  for (const Summary& stage : result.summaries) {
+    if (!stage.stage_name.empty()) print_row("stage", stage.stage_name);
     print_summary(stage);
-    fmt::print("\n");
+    if (!stage.stage_name.empty()) fmt::print("\n");
   }
   print_row("output", directory);
 }
 
+int run(const Config& config, std::optional<SavedRun> saved, const Stopwatch& since_start) {
+  const std::string directory = config.output.directory.string();
+  Console console;
+  const Machine machine =
+      assemble_machine(machine_settings(config), CacheAccess::kReadWrite, console.notifier());
+  std::optional<System> start;
+  if (!saved) start = make_initial_system(config, console.notifier());
+  const std::size_t particles = (saved ? saved->checkpoint.start : *start).positions.size();
+
+  std::optional<Progress> progress;
+  bool has_advanced = false;
+  RunControl control;
+  control.directory = directory;
+  control.notify = console.notifier();
+  control.on_accepted = defer_stop_signals;
+  control.on_stage = [&](const Config& stage, std::uint64_t step) {
+    console.release_notes();
+    console.note(fmt::format("{}{} {} particles for {} steps into {}",
+                             config.stages.empty() ? "" : "stage " + stage.stage_name + ": ",
+                             step == 0 ? "running" : fmt::format("resuming at step {}:", step),
+                             particles, stage.run.steps, directory));
+    progress.emplace(console, stage.run.steps);
+  };
+  control.on_progress = [&](std::uint64_t step, double seconds) {
+    has_advanced = true;
+    progress->update(step, seconds);
+  };
+  // However short its limit, a job that is started again and again gets somewhere.
+  control.should_stop = [&] {
+    return stop_signal() != 0 || (has_advanced && since_start.elapsed() / 1e3 >=
+                                                      config.run.wall_seconds.value_or(HUGE_VAL));
+  };
+
+  const RunResult result = saved ? resume_simulation(config, machine, std::move(*saved), control)
+                                 : run_simulation(config, machine, std::move(*start), control);
+  console.release_notes();
+  if (result.complete) {
+    print_results(result, directory);
+    return kDone;
+  }
+  console.note(fmt::format("stopped at step {}{}; --resume goes on from the checkpoint in {}",
+                           result.steps, stop_signal() != 0 ? "" : ", at run.wall_time",
+                           directory));
+  return stop_signal() != 0 ? kStoppedBySignal + stop_signal() : kOutOfTime;
+}
+
 }  // namespace
 
-void run_command(const RunOptions& options) {
-  Config config = load_config(options.config, options.overrides);
+int run_command(const RunOptions& options) {
+  const Stopwatch since_start;
+  Config config = load_config(options.config, options.overrides,
+                              options.resume ? StartFile::kMayBeGone : StartFile::kRequired);
   if (options.directory) config.output.directory = *options.directory;
+  const std::filesystem::path directory = config.output.directory;
   try {
-    require_no_run_in(config.output.directory);
-    (options.dry_run ? dry_run : run)(config);
+    std::optional<SavedRun> saved =
+        options.resume ? open_saved_run(directory, config) : std::nullopt;
+    if (!saved) require_no_run_in(directory);
+    if (saved && is_complete(directory, config, saved->checkpoint)) {
+      fmt::print(stderr, "perrin: the run in {} is complete\n", directory.string());
+      return kDone;
+    }
+    if (!options.dry_run) return run(config, std::move(saved), since_start);
+    dry_run(config);
+    return kDone;
   } catch (const SettingError& error) {
     throw config.origins.locate(error);
   }

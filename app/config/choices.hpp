@@ -32,6 +32,9 @@ inline constexpr std::array<Choice<Precision>, 2> kPrecisionChoices{
 inline constexpr std::array<Choice<Interpolation>, 2> kInterpolationChoices{
     {{"stored", Interpolation::kStored}, {"on_the_fly", Interpolation::kOnTheFly}}};
 
+inline constexpr std::array<Choice<bool>, 6> kTruthChoices{
+    {{"true", true}, {"false", false}, {"yes", true}, {"no", false}, {"on", true}, {"off", false}}};
+
 enum class Lattice { kSimple, kBodyCentred, kFaceCentred };
 
 inline constexpr std::array<Choice<Lattice>, 3> kLatticeChoices{

@@ -10,6 +10,7 @@
 #include "app/config/sections.hpp"
 #include "app/config/stages.hpp"
 #include "app/config/yaml.hpp"
+#include "app/formats.hpp"
 #include "core/dynamics/force_tables.hpp"
 #include "core/dynamics/shear.hpp"
 
@@ -37,8 +38,13 @@ std::vector<std::string> spellings_of(const std::string& key) {
 }
 
 void allow_sections(const Field& root) {
-  root.allow_keys({"fluid", "flow", "box", "particles", "forces", "hydrodynamics", "electrostatics",
-                   "compute", "run", "stages", "output"});
+  // First, since a newer format may have any keys.
+  if (const Field format = root["format_version"]; format.given()) {
+    const std::uint64_t found = format.whole(1, kMostSteps);
+    if (found > kConfigFormat) format.fail(too_new(found, kConfigFormat));
+  }
+  root.allow_keys({"format_version", "fluid", "flow", "box", "particles", "forces", "hydrodynamics",
+                   "electrostatics", "compute", "run", "stages", "output"});
 }
 
 /// Refuses the keys of `section` that a command has no use for, and would otherwise ignore.
@@ -103,19 +109,24 @@ void shorten_window_under_shear(Config& stage) {
                                  stage.stage_name));
 }
 
+std::optional<double> read_wall_time(const Field& run) {
+  return run["wall_time"].given() ? std::optional(run["wall_time"].duration()) : std::nullopt;
+}
+
 Field in_units_of(const Fluid& fluid, const Field& root) {
   return root.with_kT(fluid.temperature ? std::optional(fluid.kT) : std::nullopt);
 }
 
 /// The sections that are whole without a stage's help.
-Config read_model(const Field& written, const std::filesystem::path& directory) {
+Config read_model(const Field& written, const std::filesystem::path& directory,
+                  StartFile start_file) {
   allow_sections(written);
   Config config;
   config.fluid = read_fluid(written["fluid"]);
   const Field root = in_units_of(config.fluid, written);
   config.flow = read_flow(root["flow"]);
   config.box = read_box(root["box"]);
-  config.particles = read_particles(root["particles"], directory);
+  config.particles = read_particles(root["particles"], directory, start_file);
   config.forces = read_forces(root["forces"], config.particles.types, directory);
   config.hydrodynamics = read_hydrodynamics(root["hydrodynamics"]);
   config.electrostatics =
@@ -127,11 +138,13 @@ Config read_model(const Field& written, const std::filesystem::path& directory) 
   return config;
 }
 
-Config read_stage(StageTree stage, const std::filesystem::path& directory) try {
+Config read_stage(StageTree stage, const std::filesystem::path& directory,
+                  StartFile start_file) try {
   const auto tree = std::make_shared<const Node>(std::move(stage.tree));
   const Field root(*tree);
-  Config config = read_model(root, directory);
+  Config config = read_model(root, directory, start_file);
   config.run = read_run(in_units_of(config.fluid, root)["run"]);
+  config.run.wall_seconds = read_wall_time(root["run"]);
   config.output = read_output(root["output"], config.run.steps);
   config.origins = Origins(tree, stage.name);
   config.stage_name = stage.name;
@@ -143,19 +156,19 @@ Config read_stage(StageTree stage, const std::filesystem::path& directory) try {
 }
 
 Config read_config(Node written, const std::filesystem::path& directory,
-                   std::span<const std::string> overrides) {
+                   std::span<const std::string> overrides, StartFile start_file) {
   // An override would replace such a file, and hide what is wrong with it.
   if (written.kind != Node::Kind::kMap) allow_sections(Field(written));
   apply_overrides(written, overrides);
   const Field root(written);
   if (!root["stages"].given()) {
-    Config config = read_stage({{}, std::move(written)}, directory);
+    Config config = read_stage({{}, std::move(written)}, directory, start_file);
     note_idle_charges(config);
     return config;
   }
 
   // Mistakes count even in what the first stage overrides.
-  const Config shared = read_model(root, directory);
+  const Config shared = read_model(root, directory, start_file);
   const std::filesystem::path output = read_output(root["output"], 1).directory;
   const std::uint64_t seed = read_seed(root["run"]["seed"]);
   std::vector<Config> stages;
@@ -165,7 +178,7 @@ Config read_config(Node written, const std::filesystem::path& directory,
   double strain = 0;
   for (StageTree& tree : expand_stages(written)) {
     const bool has_seed = find_given(tree.tree, "run.seed") != nullptr;
-    Config& stage = stages.emplace_back(read_stage(std::move(tree), directory));
+    Config& stage = stages.emplace_back(read_stage(std::move(tree), directory, start_file));
     if (stage.fluid.temperature.has_value() != shared.fluid.temperature.has_value()) {
       root["stages"].fail(
           "a stage cannot turn physical units on or off; give fluid.temperature for the whole run");
@@ -174,6 +187,8 @@ Config read_config(Node written, const std::filesystem::path& directory,
     // These stay even where a stage removes their whole section.
     stage.compute.threads = shared.compute.threads;
     stage.compute.gpus = shared.compute.gpus;
+    stage.compute.reproducible = shared.compute.reproducible;
+    stage.run.wall_seconds = read_wall_time(root["run"]);
     stage.output.directory = output;
     stage.first_step = step;
     stage.start_time = time;
@@ -220,22 +235,17 @@ InputError Origins::locate(const SettingError& error) const {
   return located;
 }
 
-Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides) {
-  return read_config(read_yaml_file(file), file.parent_path(), overrides);
+bool Origins::gives(std::string_view key) const {
+  return tree_ && find_given(*tree_, key) != nullptr;
+}
+
+Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides,
+                   StartFile start_file) {
+  return read_config(read_yaml_file(file), file.parent_path(), overrides, start_file);
 }
 
 Config parse_config(std::string_view yaml, std::span<const std::string> overrides) {
-  return read_config(parse_yaml(yaml, {}), {}, overrides);
-}
-
-Config load_past_config(const std::filesystem::path& file, const std::filesystem::path& stand_in,
-                        std::span<const std::string> overrides) {
-  Node written = read_yaml_file(file);
-  Node* particles = written.find("particles");
-  if (Node* start = particles != nullptr ? particles->find("file") : nullptr) {
-    start->text = stand_in.string();
-  }
-  return read_config(std::move(written), {}, overrides);
+  return read_config(parse_yaml(yaml, {}), {}, overrides, StartFile::kRequired);
 }
 
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides) {
@@ -245,6 +255,7 @@ Config load_bench_config(std::string_view defaults, std::span<const std::string>
       "box.volume_fraction";
   const Node typed = tree_of(overrides);
   refuse_unused(Field(typed), {"particles", "stages", "output"}, "bench", kUsed);
+  refuse_unused(Field(typed)["run"], {"wall_time"}, "bench", "a number of steps");
   refuse_unused(Field(typed)["fluid"], {"temperature"}, "bench", "bare numbers");
   if (!Field(typed)["box"].is_word("open"))
     refuse_unused(Field(typed)["box"], {"size", "vectors"}, "bench", kUsed);
@@ -257,7 +268,7 @@ ApplyConfig load_apply_config(std::span<const std::string> overrides) {
   const Field root(*tree);
   allow_sections(root);
   refuse_unused(root, {"flow", "box", "particles", "forces", "stages", "output"}, "apply", kUsed);
-  refuse_unused(root["run"], {"dt", "steps", "max_move"}, "apply", kUsed);
+  refuse_unused(root["run"], {"dt", "steps", "max_move", "wall_time"}, "apply", kUsed);
   root["run"].allow_keys({"seed"});
   refuse_unused(root["fluid"], {"temperature"}, "apply", "bare numbers");
   const HydrodynamicSettings hydrodynamics = read_hydrodynamics(root["hydrodynamics"]);
@@ -278,7 +289,7 @@ ApplyConfig load_validate_config(std::span<const std::string> overrides) {
                 "validate", kUsed);
   refuse_unused(root["electrostatics"], {"screening_length"}, "validate", kUsed);
   refuse_unused(root["hydrodynamics"], {"model"}, "validate", kUsed);
-  refuse_unused(root["run"], {"dt", "steps", "max_move"}, "validate", kUsed);
+  refuse_unused(root["run"], {"dt", "steps", "max_move", "wall_time"}, "validate", kUsed);
   return load_apply_config(overrides);
 }
 

@@ -37,6 +37,8 @@ class Origins {
 
   /// The same problem, prefixed with the file and line, or the `--set`, that gave the key.
   [[nodiscard]] InputError locate(const SettingError& error) const;
+  /// Whether the user gave this dotted key.
+  [[nodiscard]] bool gives(std::string_view key) const;
 
  private:
   std::shared_ptr<const Node> tree_;
@@ -86,12 +88,15 @@ struct RunConfig {
   std::uint64_t steps = 0;
   std::uint64_t seed = 0;  ///< drawn if none was given
   std::optional<double> max_move = std::nullopt;
+  std::optional<double> wall_seconds = std::nullopt;  ///< of one process, whatever its stages
 };
 
 struct OutputConfig {
   std::filesystem::path directory = "out";  ///< relative to the working directory
   std::uint64_t trajectory_every = 0;       ///< steps between frames; 0 for no trajectory
   std::uint64_t observables_every = 0;      ///< likewise, between rows
+  std::uint64_t checkpoint_every = 0;       ///< likewise
+  double checkpoint_seconds = 600;
 };
 
 /// A checked configuration, with every default filled in. One with stages has the settings of the
@@ -142,14 +147,14 @@ struct ApplyConfig {
 
 // Each override is the `KEY=VALUE` of one `--set`, applied in order. Bad input throws InputError.
 
-Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides);
+/// A run that has begun has no more need of it.
+enum class StartFile { kRequired, kMayBeGone };
+
+Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides,
+                   StartFile start_file = StartFile::kRequired);
 
 /// The same from text. A relative start file is taken from the working directory.
 Config parse_config(std::string_view yaml, std::span<const std::string> overrides = {});
-
-/// The configuration that a run saved. Its start file may be gone: `stand_in` takes its place.
-Config load_past_config(const std::filesystem::path& file, const std::filesystem::path& stand_in,
-                        std::span<const std::string> overrides);
 
 /// `defaults` is a whole configuration in YAML, without a start file. The overrides may reach
 /// fluid, flow, forces, hydrodynamics, electrostatics, compute, run and box.volume_fraction.

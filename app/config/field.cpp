@@ -16,8 +16,7 @@ bool contains(const Words& words, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
 }
 
-std::string unknown_key_remedy(std::string_view name, const Words& known,
-                               const Words& unsupported) {
+std::string unknown_key_remedy(std::string_view name, const Words& known) {
   if (name.find(':') != std::string_view::npos) return "put a space after the colon";
   if (name.find('=') != std::string_view::npos) return "write key: value";
   // Between braces, `0,001` is the value 0 and then the key 001.
@@ -26,10 +25,6 @@ std::string unknown_key_remedy(std::string_view name, const Words& known,
       dot != std::string_view::npos && contains(known, name.substr(0, dot))) {
     return fmt::format("dotted keys are for --set; here write {}: {{{}: ...}}", name.substr(0, dot),
                        name.substr(dot + 1));
-  }
-  if (const auto closest = closest_word(name, unsupported); closest && !closest_word(name, known)) {
-    return fmt::format("it is close to '{}', which is not supported in this version; remove it",
-                       *closest);
   }
   return suggestion(name, known);
 }
@@ -56,16 +51,13 @@ const std::vector<Node>& Field::map_children(std::string_view expected) const {
   return node_->children;
 }
 
-void Field::allow_keys(const Words& known, const Words& unsupported) const {
+void Field::allow_keys(const Words& known) const {
   for (const Node& node :
        map_children(fmt::format("'key: value' pairs, with the keys {}", listed(known, "or")))) {
     if (contains(known, node.name)) continue;
-    const Field entry = child(&node, node.name);
-    if (!contains(unsupported, node.name)) {
-      entry.fail(fmt::format("unknown key {}; {}", in_quotes(node.name),
-                             unknown_key_remedy(node.name, known, unsupported)));
-    }
-    if (entry.given()) entry.fail("not supported in this version; remove it");
+    child(&node, node.name)
+        .fail(fmt::format("unknown key {}; {}", in_quotes(node.name),
+                          unknown_key_remedy(node.name, known)));
   }
 }
 

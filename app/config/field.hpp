@@ -37,8 +37,8 @@ class Field {
   [[nodiscard]] bool pinned() const { return given() && !is_word("auto"); }
 
   [[nodiscard]] Field operator[](std::string_view name) const;
-  /// Refuses every other key of this map. The `unsupported` ones are refused as such.
-  void allow_keys(const Words& known, const Words& unsupported = {}) const;
+  /// Refuses every other key of this map.
+  void allow_keys(const Words& known) const;
   /// The given entries of a map whose keys the user chooses.
   [[nodiscard]] std::vector<Field> entries() const;
   /// The key of one of those.
@@ -65,6 +65,8 @@ class Field {
   [[nodiscard]] double positive() const;
   [[nodiscard]] std::uint64_t whole(std::uint64_t least, std::uint64_t most) const;
   [[nodiscard]] Vec3d direction() const;
+  /// A time on the clock, in seconds. It has a unit in any run.
+  [[nodiscard]] double duration() const { return with_kT(0).positive(kDuration); }
   /// The absolute path of a file that exists. A relative one is taken from `directory`.
   [[nodiscard]] std::filesystem::path file(const std::filesystem::path& directory,
                                            std::string_view expected) const;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "app/config/potential_table.hpp"
 #include "app/config/sections.hpp"
@@ -94,7 +95,8 @@ AnyLaw read_table(const Field& entry, const Path& directory) {
   };
   const double length = unit(entry["length_unit"], kLength);
   const double energy = unit(entry["energy_unit"], kEnergy);
-  std::vector<Knot> knots = read_potential_table(file);
+  std::ifstream stream(file, std::ios::binary);
+  std::vector<Knot> knots = read_potential_table(stream, file.string());
   for (Knot& knot : knots)
     knot = {length * knot.r, energy * knot.energy, energy / length * knot.slope};
   return PairForce{

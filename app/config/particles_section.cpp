@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "app/config/sections.hpp"
+#include "app/io/new_file.hpp"
 #include "app/io/trajectory_reader.hpp"
 
 namespace perrin {
@@ -78,11 +79,16 @@ int read_type_index(const Field& field, const std::vector<TypeConfig>& types) {
   return static_cast<int>(found - names.begin());
 }
 
-ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory) {
+ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory,
+                               StartFile start_file) {
   particles.allow_keys({"file", "frame", "lattice", "types", "chains", "length_unit"});
   ParticlesConfig result;
-  if (particles["file"].given())
-    result.file = particles["file"].file(directory, "the path of an XYZ or H5MD file");
+  if (const Field file = particles["file"]; file.given()) {
+    constexpr std::string_view kExpected = "the path of an XYZ or H5MD file";
+    const std::filesystem::path path = std::filesystem::absolute(directory / file.text(kExpected));
+    const bool excused = start_file == StartFile::kMayBeGone && !is_taken(path);
+    result.file = excused ? path : file.file(directory, kExpected);
+  }
   if (const Field frame = particles["frame"]; frame.given()) {
     if (!result.file) frame.fail("there is no start file; remove this key, or give particles.file");
     result.frame = read_frame(frame);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <utility>
 
 #include "app/config/number.hpp"
@@ -49,9 +48,8 @@ void set_slopes(std::vector<Knot>& knots) {
 
 }  // namespace
 
-std::vector<Knot> read_potential_table(const std::filesystem::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  Origin origin{file.string()};
+std::vector<Knot> read_potential_table(std::istream& stream, const std::string& source) {
+  Origin origin{source};
   if (!stream) fail_at(origin, "", "cannot be opened; give a file that you may read");
   std::vector<Knot> knots;
   bool may_be_heading = true;

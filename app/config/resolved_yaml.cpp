@@ -6,6 +6,7 @@
 #include "app/config/config.hpp"
 #include "app/config/spelling.hpp"
 #include "app/config/yaml.hpp"
+#include "app/formats.hpp"
 
 namespace perrin {
 namespace {
@@ -130,7 +131,9 @@ Section compute_section(const ComputeSettings& compute, bool pins_apart, Spellin
            Entry("precision", or_auto(compute.precision, kPrecisionChoices)),
            Entry("threads", or_auto(compute.threads, whole)),
            Entry("gpus", fmt::format("[{}]", fmt::join(compute.gpus, ", "))),
-           Entry("memory", or_auto(compute.memory_bytes, memory)), Entry("ewald", ewald)}};
+           Entry("memory", or_auto(compute.memory_bytes, memory)),
+           Entry("reproducible", choice_name(kTruthChoices, compute.reproducible)),
+           Entry("ewald", ewald)}};
 }
 
 /// The sections that a stage may change.
@@ -140,6 +143,7 @@ std::vector<Section> sections_of(const Config& stage, const Config& whole_run) {
     return each.compute.product_pins != each.compute.block_pins;
   });
   const Spelling spell{stage.fluid.temperature.has_value()};
+  const std::optional<double> limit = stage.run.wall_seconds;
   return {
       fluid_section(stage.fluid, spell),
       {"flow", {Entry("shear_rate", spell(stage.flow.shear_rate, kRate))}},
@@ -150,11 +154,15 @@ std::vector<Section> sections_of(const Config& stage, const Config& whole_run) {
       {"run",
        {Entry("dt", spell(stage.run.dt, kTime)), Entry("steps", std::to_string(stage.run.steps)),
         Entry("seed", std::to_string(stage.run.seed)),
-        Entry("max_move", spell.or_auto(stage.run.max_move, kLength))}},
+        Entry("max_move", spell.or_auto(stage.run.max_move, kLength)),
+        Entry("wall_time", limit ? real(*limit) + " s" : "null")}},
       {"output",
        {Entry("directory", yaml_string(whole_run.output.directory.string())),
         Entry("trajectory", fmt::format("{{every: {}}}", stage.output.trajectory_every)),
-        Entry("observables", fmt::format("{{every: {}}}", stage.output.observables_every))}}};
+        Entry("observables", fmt::format("{{every: {}}}", stage.output.observables_every)),
+        Entry("checkpoint",
+              fmt::format("{{every: {}, wall_time: {} s}}", stage.output.checkpoint_every,
+                          real(stage.output.checkpoint_seconds)))}}};
 }
 
 /// What must be laid over `before` to give `after`.
@@ -188,7 +196,8 @@ std::string text_of(const Section& section, std::string_view indent) {
 std::string to_yaml(const Config& config) {
   std::vector<Section> before = sections_of(config, config);
   const Spelling spell{config.fluid.temperature.has_value()};
-  std::string text = text_of(before.front(), "") + box_section(config.box, spell) +
+  std::string text = fmt::format("format_version: {}\n", kConfigFormat) +
+                     text_of(before.front(), "") + box_section(config.box, spell) +
                      particles_section(config.particles, spell);
   for (const Section& section : std::span(before).subspan(1)) text += text_of(section, "");
   if (!config.stages.empty()) text += "stages:\n";

@@ -175,20 +175,22 @@ ElectrostaticSettings read_electrostatics(const Field& electrostatics, double de
 }
 
 ComputeSettings read_compute(const Field& compute) {
-  compute.allow_keys({"placement", "precision", "threads", "gpus", "memory", "ewald"},
-                     {"reproducible"});
+  compute.allow_keys(
+      {"placement", "precision", "threads", "gpus", "memory", "reproducible", "ewald"});
   ComputeSettings result;
   result.placement = compute["placement"].choice_or_auto(kPlacementChoices);
   result.precision = compute["precision"].choice_or_auto(kPrecisionChoices);
   if (compute["threads"].pinned()) result.threads = read_int(compute["threads"], 1, kMostThreads);
   if (compute["gpus"].given()) result.gpus = read_gpus(compute["gpus"]);
   if (compute["memory"].pinned()) result.memory_bytes = read_memory(compute["memory"]);
+  if (const Field flag = compute["reproducible"]; flag.given())
+    result.reproducible = flag.choice(kTruthChoices);
   if (compute["ewald"].pinned()) read_ewald(compute["ewald"], result);
   return result;
 }
 
 RunConfig read_run(const Field& run) {
-  run.allow_keys({"dt", "steps", "seed", "max_move"});
+  run.allow_keys({"dt", "steps", "seed", "max_move", "wall_time"});
   RunConfig result{run["dt"].positive(kTime), run["steps"].whole(1, kMostSteps),
                    read_seed(run["seed"])};
   if (run["max_move"].pinned()) result.max_move = run["max_move"].positive(kLength);
@@ -196,7 +198,7 @@ RunConfig read_run(const Field& run) {
 }
 
 OutputConfig read_output(const Field& output, std::uint64_t steps) {
-  output.allow_keys({"directory", "trajectory", "observables"}, {"checkpoint"});
+  output.allow_keys({"directory", "trajectory", "observables", "checkpoint"});
   OutputConfig result;
   if (output["directory"].given())
     result.directory = output["directory"].text("a directory's path");
@@ -208,6 +210,12 @@ OutputConfig read_output(const Field& output, std::uint64_t steps) {
   result.trajectory_every = read_interval(output["trajectory"], usual);
   result.observables_every = read_interval(
       output["observables"], result.trajectory_every > 0 ? result.trajectory_every : usual);
+  const Field checkpoint = output["checkpoint"];
+  checkpoint.allow_keys({"every", "wall_time"});
+  if (checkpoint["every"].given())
+    result.checkpoint_every = checkpoint["every"].whole(0, kMostSteps);
+  if (checkpoint["wall_time"].given())
+    result.checkpoint_seconds = checkpoint["wall_time"].duration();
   return result;
 }
 

@@ -15,7 +15,8 @@ Fluid read_fluid(const Field& fluid);
 Flow read_flow(const Field& flow);
 BoxConfig read_box(const Field& box);
 /// A relative file is taken from `directory`.
-ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory);
+ParticlesConfig read_particles(const Field& particles, const std::filesystem::path& directory,
+                               StartFile start_file);
 std::vector<Force> read_forces(const Field& forces, const std::vector<TypeConfig>& types,
                                const std::filesystem::path& directory);
 HydrodynamicSettings read_hydrodynamics(const Field& hydrodynamics);

@@ -11,8 +11,9 @@ namespace perrin {
 namespace {
 
 void check_keys(const Field& stage) {
-  for (const Field& fixed : {stage["box"], stage["particles"], stage["output"]["directory"],
-                             stage["compute"]["threads"], stage["compute"]["gpus"]}) {
+  for (const Field& fixed :
+       {stage["box"], stage["particles"], stage["output"]["directory"], stage["compute"]["threads"],
+        stage["compute"]["gpus"], stage["compute"]["reproducible"], stage["run"]["wall_time"]}) {
     if (fixed.written()) fixed.fail("cannot change between stages; give it once, outside 'stages'");
   }
   if (stage["stages"].written()) stage["stages"].fail("a stage cannot have stages; use one list");

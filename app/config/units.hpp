@@ -23,6 +23,7 @@ inline constexpr double kCoulombs = 1.602176634e-19;
 inline constexpr Dimension kLength{"a length", "2.5 nm", "nm", "m", 1e-9};
 inline constexpr Dimension kPerLength{"an inverse length", "3 nm^-1", "nm^-1", "1/m", 1e9};
 inline constexpr Dimension kTime{"a time", "10 ps", "ps", "s", 1e-12};
+inline constexpr Dimension kDuration{"a duration", "10 min or 24 h", "s", "s", 1};  ///< of work
 inline constexpr Dimension kRate{"a rate", "1000 s^-1", "ps^-1", "1/s", 1e12};
 inline constexpr Dimension kEnergy{"an energy", "2 kT", "kJ/mol", "J", kJoules};
 inline constexpr Dimension kForce{"a force", "0.1 pN", "kJ/mol/nm", "N", kJoules * 1e9};

@@ -1,11 +1,10 @@
 #include "app/io/analysis_json.hpp"
 
+#include "app/formats.hpp"
 #include "app/io/json.hpp"
 
 namespace perrin {
 namespace {
-
-constexpr int kAnalysisFormat = 1;
 
 Json describe(const std::optional<Curves>& found, const char* abscissa,
               std::span<const ParticleType> types) {

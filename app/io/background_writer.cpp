@@ -17,6 +17,11 @@ void BackgroundWriter::rethrow_failure() const {
   if (failed_) std::rethrow_exception(failure_);
 }
 
+void BackgroundWriter::drain() {
+  finish();
+  thread_ = std::thread([this] { work(); });
+}
+
 void BackgroundWriter::finish() {
   join();
   rethrow_failure();

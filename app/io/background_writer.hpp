@@ -26,6 +26,8 @@ class BackgroundWriter {
   void submit(Job job);
   /// Throws what a job has thrown, if any has so far.
   void rethrow_failure() const;
+  /// Waits for the jobs so far, then throws what one of them threw.
+  void drain();
   /// Completes all jobs, then throws what one of them threw.
   void finish();
 

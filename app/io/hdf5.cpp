@@ -92,6 +92,21 @@ PaddedTexts pad(const std::vector<std::string>& texts) {
   return padded;
 }
 
+Handle in_format_110() {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V110, H5F_LIBVER_V110));
+  return access;
+}
+
+/// `chunk` may be empty for none.
+Handle make_layout(const Shape& chunk, Checksums checksums) {
+  Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+  if (chunk.empty()) return layout;
+  check(H5Pset_chunk(layout.id(), rank_of(chunk), chunk.data()));
+  if (checksums == Checksums::kOn) check(H5Pset_fletcher32(layout.id()));
+  return layout;
+}
+
 struct FileEnd {
   int descriptor;
   off_t offset;  ///< of the first byte that HDF5 has not allocated
@@ -184,6 +199,13 @@ void Dataset::append(hid_t type, std::span<const std::byte> values) {
   write_rows(first, type, values);
 }
 
+void Dataset::cut_to(hsize_t rows) {
+  Shape extents = shape();
+  if (std::exchange(extents.at(0), rows) <= rows) return;
+  check(H5Dset_extent(handle_.id(), extents.data()));
+  check(H5Dflush(handle_.id()));
+}
+
 File File::open_to_read(const std::filesystem::path& path) {
   prepare_library();
   return File(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
@@ -191,7 +213,12 @@ File File::open_to_read(const std::filesystem::path& path) {
 
 File File::open_to_follow(const std::filesystem::path& path) {
   prepare_library();
-  Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT));
+  // What fails its checksum may be half written, and is read again after waits that double from a
+  // nanosecond. With the default of 100 attempts, real damage would be waited on for ever.
+  constexpr unsigned kAttempts = 28;
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_metadata_read_attempts(access.id(), kAttempts));
+  Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access.id()));
   // HDF5 1.14 leaves this check out for a follower, and reads zeros for what is missing.
   haddr_t recorded_size = 0;
   check(H5Fget_eoa(file.id(), &recorded_size));
@@ -199,11 +226,25 @@ File File::open_to_follow(const std::filesystem::path& path) {
   return File(std::move(file));
 }
 
-File File::create(const std::filesystem::path& path) {
+File File::open_to_continue(const std::filesystem::path& path) {
   prepare_library();
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V110, H5F_LIBVER_V110));
-  return File(Handle(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access.id())));
+  const Handle access = in_format_110();
+  check(H5Pset_file_locking(access.id(), false, true));  // a reader's lock must not stop a run
+  // What h5clear does: a dead writer has left its mark, and the file's length out of date.
+  hbool_t yes = true;
+  check(H5Pset(access.id(), "clear_status_flags", &yes));
+  check(H5Pset(access.id(), "skip_eof_check", &yes));
+  File cleared(Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, access.id())));
+  check(H5Fincrement_filesize(cleared.handle_.id(), 0));
+  cleared.close();
+  return File(Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR | H5F_ACC_SWMR_WRITE, access.id())));
+}
+
+File File::create(const std::filesystem::path& path, Checksums checksums) {
+  prepare_library();
+  File file(Handle(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, in_format_110().id())));
+  file.checksums_ = checksums;
+  return file;
 }
 
 bool File::contains(const std::string& path) const {
@@ -225,8 +266,12 @@ void File::create_hard_link(const std::string& path, const std::string& target) 
 }
 
 Dataset File::create_dataset(const std::string& path, hid_t type, const Shape& shape) {
+  constexpr hsize_t kMostRowsInChunk = 1 << 16;
+  Shape chunk = checksums_ == Checksums::kOn ? shape : Shape{};  // only chunks can have them
+  if (!chunk.empty()) chunk[0] = std::min(chunk[0], kMostRowsInChunk);
   return Dataset(Handle(H5Dcreate2(handle_.id(), path.c_str(), type, make_space(shape).id(),
-                                   making_parent_groups().id(), H5P_DEFAULT, H5P_DEFAULT)));
+                                   making_parent_groups().id(), make_layout(chunk, checksums_).id(),
+                                   H5P_DEFAULT)));
 }
 
 Dataset File::create_series(const std::string& path, hid_t type, const Shape& row,
@@ -236,20 +281,15 @@ Dataset File::create_series(const std::string& path, hid_t type, const Shape& ro
   Shape limit = shape;
   limit[0] = H5S_UNLIMITED;
   const Handle space(H5Screate_simple(rank_of(shape), shape.data(), limit.data()));
-  const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
-  check(H5Pset_chunk(layout.id(), rank_of(chunk), chunk.data()));
+  const Handle layout = make_layout(chunk, checksums_);
   return Dataset(Handle(H5Dcreate2(handle_.id(), path.c_str(), type, space.id(),
                                    making_parent_groups().id(), layout.id(), H5P_DEFAULT)));
 }
 
 void File::write_texts(const std::string& path, const std::vector<std::string>& texts) {
   const PaddedTexts padded = pad(texts);
-  const Handle dataset(H5Dcreate2(handle_.id(), path.c_str(), padded.type.id(),
-                                  make_space({texts.size()}).id(), making_parent_groups().id(),
-                                  H5P_DEFAULT, H5P_DEFAULT));
-  check(H5Dwrite(dataset.id(), padded.type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                 padded.characters.data()));
-  check(H5Dflush(dataset.id()));
+  create_dataset(path, padded.type.id(), {texts.size()})
+      .write_rows(0, padded.type.id(), std::as_bytes(std::span(padded.characters)));
 }
 
 void File::set_numbers(const std::string& object, const std::string& attribute,
@@ -267,14 +307,30 @@ void File::set_unit(const std::string& object, const char* unit) {
   set_attribute(object, "unit", variable_text().id(), {}, static_cast<const void*>(&unit));
 }
 
+std::optional<Handle> File::open_attribute(const std::string& object,
+                                           const std::string& attribute) const {
+  const char* name = attribute.c_str();
+  if (check(H5Aexists_by_name(handle_.id(), object.c_str(), name, H5P_DEFAULT)) == 0) return {};
+  Handle found(H5Aopen_by_name(handle_.id(), object.c_str(), name, H5P_DEFAULT, H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(found.id())).id()) != 1)
+    throw Error("a " + attribute + " is not one value");
+  return found;
+}
+
+std::optional<int> File::whole_number(const std::string& object,
+                                      const std::string& attribute) const {
+  const std::optional<Handle> found = open_attribute(object, attribute);
+  if (!found) return std::nullopt;
+  int number = 0;
+  check(H5Aread(found->id(), number_type<int>(), &number));
+  return number;
+}
+
 std::string File::unit_of(const std::string& object) const {
-  if (check(H5Aexists_by_name(handle_.id(), object.c_str(), "unit", H5P_DEFAULT)) == 0) return {};
-  const Handle attribute(
-      H5Aopen_by_name(handle_.id(), object.c_str(), "unit", H5P_DEFAULT, H5P_DEFAULT));
-  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id())).id()) != 1)
-    throw Error("a unit is not one string");
+  const std::optional<Handle> attribute = open_attribute(object, "unit");
+  if (!attribute) return {};
   char* characters = nullptr;
-  check(H5Aread(attribute.id(), variable_text().id(), static_cast<void*>(&characters)));
+  check(H5Aread(attribute->id(), variable_text().id(), static_cast<void*>(&characters)));
   const std::string unit = characters != nullptr ? characters : "";
   H5free_memory(characters);
   return unit;

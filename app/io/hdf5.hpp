@@ -31,6 +31,8 @@ template <class T>
 hid_t number_type() {
   if constexpr (std::is_same_v<T, int>) {
     return H5T_NATIVE_INT;
+  } else if constexpr (std::is_same_v<T, std::uint8_t>) {
+    return H5T_NATIVE_UINT8;
   } else if constexpr (std::is_same_v<T, std::uint64_t>) {
     return H5T_NATIVE_UINT64;
   } else if constexpr (std::is_same_v<T, std::int64_t>) {
@@ -96,7 +98,12 @@ class Dataset {
     append(number_type<T>(), std::as_bytes(std::span(values)));
   }
 
+  /// Drops the rows of a series beyond these.
+  void cut_to(hsize_t rows);
+
  private:
+  friend class File;
+
   [[nodiscard]] std::size_t bytes_as(hid_t type, std::optional<hsize_t> rows = {}) const;
   void read_rows(hsize_t first, hsize_t count, hid_t type, void* values) const;
   void read(hid_t type, void* values) const;
@@ -106,13 +113,18 @@ class Dataset {
   Handle handle_;
 };
 
+/// For the values of datasets. The rest of a file always has them.
+enum class Checksums { kOff, kOn };
+
 class File {
  public:
   static File open_to_read(const std::filesystem::path& path);
   /// Also opens a file in single-writer mode, whether its writer lives or has died.
   static File open_to_follow(const std::filesystem::path& path);
   /// In the format of HDF5 1.10. Fails if the file exists.
-  static File create(const std::filesystem::path& path);
+  static File create(const std::filesystem::path& path, Checksums checksums = Checksums::kOff);
+  /// In single-writer mode, even if its last writer died. The caller must know that none lives.
+  static File open_to_continue(const std::filesystem::path& path);
 
   [[nodiscard]] bool contains(const std::string& path) const;
   [[nodiscard]] Dataset open_dataset(const std::string& path) const;
@@ -128,6 +140,9 @@ class File {
   void set_number(const std::string& object, const std::string& attribute, T value) {
     set_attribute(object, attribute, number_type<T>(), {}, &value);
   }
+  /// Empty if there is no such attribute.
+  [[nodiscard]] std::optional<int> whole_number(const std::string& object,
+                                                const std::string& attribute) const;
   void set_numbers(const std::string& object, const std::string& attribute,
                    const std::vector<int>& values);
   void set_text(const std::string& object, const std::string& attribute, const std::string& text);
@@ -154,10 +169,14 @@ class File {
 
  private:
   explicit File(Handle handle) : handle_(std::move(handle)) {}
+  /// Empty if there is none. It must hold one value.
+  [[nodiscard]] std::optional<Handle> open_attribute(const std::string& object,
+                                                     const std::string& attribute) const;
   void set_attribute(const std::string& object, const std::string& attribute, hid_t type,
                      const Shape& shape, const void* values);
 
   Handle handle_;
+  Checksums checksums_ = Checksums::kOff;
 };
 
 }  // namespace perrin::hdf5

@@ -1,17 +1,17 @@
 #include "app/io/new_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
 
+#include "app/io/descriptor.hpp"
 #include "core/errors.hpp"
 
 namespace perrin {
 namespace {
-
-std::string last_system_error() { return std::generic_category().message(errno); }
 
 InputError name_taken(const std::filesystem::path& path) {
   return InputError(fmt::format(
@@ -40,14 +40,20 @@ std::runtime_error write_failure(const std::filesystem::path& path, std::string_
   return std::runtime_error(fmt::format("cannot write {}: {}", path.string(), reason));
 }
 
-NewTextFile::NewTextFile(std::filesystem::path path)
+GrowingTextFile::GrowingTextFile(std::filesystem::path path)
     : path_(std::move(path)), file_(std::fopen(path_.c_str(), "wx")) {
   if (file_) return;
   if (errno == EEXIST) throw name_taken(path_);
   throw write_failure(path_, last_system_error());
 }
 
-void NewTextFile::write(std::string_view text) {
+GrowingTextFile::GrowingTextFile(std::filesystem::path path, std::uintmax_t bytes)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "a")) {
+  if (!file_ || ftruncate(fileno(file_.get()), static_cast<off_t>(bytes)) != 0)
+    throw write_failure(path_, last_system_error());
+}
+
+void GrowingTextFile::write(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() ||
       std::fflush(file_.get()) != 0) {
     throw write_failure(path_, last_system_error());
@@ -60,10 +66,32 @@ RemoveUnlessKept::~RemoveUnlessKept() {
 }
 
 void write_new_file(const std::filesystem::path& path, std::string_view text) {
-  NewTextFile file(path);
+  GrowingTextFile file(path);
   RemoveUnlessKept unfinished(path);
   file.write(text);
   unfinished.keep();
+}
+
+void force_to_disk(const std::filesystem::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Some file systems cannot do this for a directory.
+  if (!file.is_open() || (fsync(file.number()) != 0 && errno != EINVAL))
+    throw write_failure(path, last_system_error());
+}
+
+void replace_file(const std::filesystem::path& path,
+                  const std::function<void(const std::filesystem::path& draft)>& write) {
+  const std::filesystem::path draft = path.string() + ".part";
+  unlink(draft.c_str());  // a killed process may have left it
+  const RemoveUnlessKept unless_renamed(draft);
+  write(draft);
+  force_to_disk(draft);
+  if (std::rename(draft.c_str(), path.c_str()) != 0) throw write_failure(path, last_system_error());
+  force_to_disk(path.parent_path() / ".");
+}
+
+void replace_text(const std::filesystem::path& path, std::string_view text) {
+  replace_file(path, [&](const std::filesystem::path& draft) { write_new_file(draft, text); });
 }
 
 }  // namespace perrin

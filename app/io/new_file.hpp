@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string_view>
@@ -17,11 +19,13 @@ void require_creatable(const std::filesystem::path& path);
 
 std::runtime_error write_failure(const std::filesystem::path& path, std::string_view reason);
 
-/// A text file that did not exist before.
-class NewTextFile {
+/// A text file that is only added to.
+class GrowingTextFile {
  public:
   /// Throws InputError if the name is taken, even by a process that got there a moment earlier.
-  explicit NewTextFile(std::filesystem::path path);
+  explicit GrowingTextFile(std::filesystem::path path);
+  /// Creates the file or goes on with it, after cutting it to `bytes`.
+  GrowingTextFile(std::filesystem::path path, std::uintmax_t bytes);
 
   /// The text is with the operating system when this returns.
   void write(std::string_view text);
@@ -52,5 +56,14 @@ class RemoveUnlessKept {
 
 /// Creates the file with all of the text, or leaves no file.
 void write_new_file(const std::filesystem::path& path, std::string_view text);
+
+/// Returns when the file's content, or the directory's list, would survive a loss of power.
+void force_to_disk(const std::filesystem::path& path);
+
+/// Has `write` create a draft, which then takes the place of `path` in one step. The directory
+/// must be locked.
+void replace_file(const std::filesystem::path& path,
+                  const std::function<void(const std::filesystem::path& draft)>& write);
+void replace_text(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace perrin

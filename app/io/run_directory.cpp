@@ -11,12 +11,13 @@ namespace perrin {
 
 void require_no_run_in(const std::filesystem::path& directory) {
   for (const std::string_view name :
-       {kConfigFile, kTrajectoryFile, kObservablesFile, kSummaryFile}) {
+       {kCheckpointFile, kConfigFile, kTrajectoryFile, kObservablesFile, kSummaryFile}) {
     if (is_taken(directory / name)) {
-      throw InputError(
-          fmt::format("{} already holds a run ({}), and nothing is overwritten. Choose another "
-                      "directory with -o.",
-                      directory.string(), name));
+      throw InputError(fmt::format(
+          "{} already holds a run ({}), and nothing is overwritten. {} another "
+          "directory with -o.",
+          directory.string(), name,
+          name == kCheckpointFile ? "Add --resume, or choose" : "It has no checkpoint. Choose"));
     }
   }
 }
@@ -30,11 +31,11 @@ void create_output_directory(const std::filesystem::path& directory) {
   }
 }
 
-void claim_run_directory(const std::filesystem::path& directory, std::string_view config_yaml) {
+DirectoryLock claim_run_directory(const std::filesystem::path& directory) {
   create_output_directory(directory);
+  DirectoryLock lock(directory);
   require_no_run_in(directory);
-  require_creatable(directory / kConfigFile);
-  write_new_file(directory / kConfigFile, config_yaml);
+  return lock;
 }
 
 }  // namespace perrin

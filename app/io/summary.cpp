@@ -2,12 +2,11 @@
 
 #include "app/config/choices.hpp"
 #include "app/config/units.hpp"
+#include "app/formats.hpp"
 #include "app/io/json.hpp"
 
 namespace perrin {
 namespace {
-
-constexpr int kSummaryFormat = 1;
 
 Json describe(const EwaldPlan& plan, const std::optional<PhaseTimes>& times) {
   return {{"cutoff", plan.cutoff},
@@ -111,12 +110,19 @@ Json describe(const Summary& summary) {
     json["scan"] = {{"product", describe(summary.scan->product)},
                     {"block", describe(summary.scan->block)}};
   }
-  for (const Summary& stage : summary.stages) json["stages"][stage.stage_name] = describe(stage);
   return json;
 }
 
 }  // namespace
 
 std::string to_json(const Summary& summary) { return as_text(describe(summary)); }
+
+std::string summary_of_run(std::span<const StageJson> stages) {
+  Json json = Json::parse(stages.back().text);
+  for (const auto& [name, text] : stages) {
+    if (!name.empty()) json["stages"][name] = Json::parse(text);
+  }
+  return as_text(json);
+}
 
 }  // namespace perrin

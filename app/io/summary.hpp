@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "app/analysis/observables.hpp"
@@ -28,9 +29,16 @@ struct Summary {
   bool has_units = false;
   bool sheared = false;
   std::string stage_name = {};
-  std::vector<Summary> stages = {};  ///< of a run with stages, where the rest is the last one's
 };
 
 std::string to_json(const Summary& summary);
+
+struct StageJson {
+  std::string name;  ///< empty in a run without stages
+  std::string text;
+};
+
+/// That of the last stage, with all of them under `stages`.
+std::string summary_of_run(std::span<const StageJson> stages);
 
 }  // namespace perrin

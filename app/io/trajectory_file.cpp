@@ -4,13 +4,12 @@
 #include <string>
 #include <utility>
 
+#include "app/formats.hpp"
 #include "app/io/new_file.hpp"
-#include "app/version.hpp"
 
 namespace perrin {
 namespace {
 
-constexpr int kTrajectoryFormat = 1;
 constexpr hsize_t kMostParticlesInChunk = 1 << 16;
 constexpr hsize_t kFramesInSmallChunk = 64;
 /// More than a frame ever adds besides its positions: small chunks and blocks of the chunk index.
@@ -76,47 +75,31 @@ void write_units(hdf5::File& file) {
     file.set_unit(in_particles("box/edges/value"), "nm");
 }
 
+/// `open` gives the dataset of a name.
+template <class Open>
+void write_spans(std::span<const StageSpan> stages, Open open) {
+  for (const auto& [name, member] :
+       {std::pair{"first_step", &StageSpan::first_step}, {"steps", &StageSpan::steps}}) {
+    std::vector<std::uint64_t> values(stages.size());
+    std::ranges::transform(stages, values.begin(), member);
+    open(std::string("/parameters/stages/") + name).write_rows(0, values);
+  }
+}
+
 void write_stages(hdf5::File& file, std::span<const StageSpan> stages) {
-  std::vector<std::string> names;
-  std::vector<std::uint64_t> first_steps;
-  std::vector<std::uint64_t> steps;
-  for (const StageSpan& stage : stages) {
-    names.push_back(stage.name);
-    first_steps.push_back(stage.first_step);
-    steps.push_back(stage.steps);
-  }
-  const hid_t whole = hdf5::number_type<std::int64_t>();
+  std::vector<std::string> names(stages.size());
+  std::ranges::transform(stages, names.begin(), &StageSpan::name);
   file.write_texts("/parameters/stages/name", names);
-  file.create_dataset("/parameters/stages/first_step", whole, {names.size()})
-      .write_rows(0, first_steps);
-  file.create_dataset("/parameters/stages/steps", whole, {names.size()}).write_rows(0, steps);
+  write_spans(stages, [&](const std::string& path) {
+    return file.create_dataset(path, hdf5::number_type<std::int64_t>(), {stages.size()});
+  });
 }
 
-}  // namespace
-
-TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
-                               std::span<const StageSpan> stages, bool with_units)
-    : path_(std::move(path)) {
-  try {
-    hdf5::File& file = file_.emplace(hdf5::File::create(path_));
-    write_metadata(file, system.box);
-    write_species(file, system);
-    for (const Links& links : system.topology.links) write_links(file, links);
-    if (!stages.empty()) write_stages(file, stages);
-    series_.emplace(create_series(file, system.positions.size(), system.box));
-    if (with_units) write_units(file);
-    file.start_single_writer_mode();
-  } catch (const hdf5::Error& error) {
-    throw write_failure(path_, error.what());
-  }
-}
-
-TrajectoryFile::Series TrajectoryFile::create_series(hdf5::File& file, hsize_t particles,
-                                                     const Box& box) {
+FrameSeries create_series(hdf5::File& file, hsize_t particles, const Box& box) {
   // Chunks are stored whole, so equal ones waste the least.
   const hsize_t in_chunk = divide_up(particles, divide_up(particles, kMostParticlesInChunk));
   const hid_t real = hdf5::number_type<double>();
-  Series series{
+  FrameSeries series{
       file.create_series(in_particles("position/step"), hdf5::number_type<std::int64_t>(), {},
                          {kFramesInSmallChunk}),
       file.create_series(in_particles("position/time"), real, {}, {kFramesInSmallChunk}),
@@ -130,15 +113,76 @@ TrajectoryFile::Series TrajectoryFile::create_series(hdf5::File& file, hsize_t p
   return series;
 }
 
-void TrajectoryFile::append(std::uint64_t step, double time, const Box& box,
-                            const std::vector<Vec3d>& positions) {
+FrameSeries lay_out(hdf5::File& file, const System& system, bool with_units) {
+  write_metadata(file, system.box);
+  write_species(file, system);
+  for (const Links& links : system.topology.links) write_links(file, links);
+  FrameSeries series = create_series(file, system.positions.size(), system.box);
+  if (with_units) write_units(file);
+  return series;
+}
+
+}  // namespace
+
+void FrameSeries::append(const TrajectoryFrame& frame) {
+  step.append(std::vector{static_cast<std::int64_t>(frame.step)});
+  time.append(std::vector{frame.time});
+  if (edges) edges->append(std::vector{frame.box.vectors()});
+  // Readers count frames by the positions, so these come last.
+  position.append(frame.positions);
+}
+
+void write_one_frame(hdf5::File& file, const System& system, bool with_units,
+                     const TrajectoryFrame& frame) {
+  lay_out(file, system, with_units).append(frame);
+}
+
+std::size_t room_for_one_frame(const System& system) {
+  std::size_t bytes = system.positions.size() * (sizeof(Vec3d) + 2 * sizeof(double) + sizeof(int));
+  for (const Links& links : system.topology.links)
+    bytes += (links.members.size() + links.size()) * sizeof(int);
+  return 2 * bytes + kFrameOverheadBytes;  // a last chunk may be nearly empty
+}
+
+TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
+                               std::span<const StageSpan> stages, bool with_units)
+    : path_(std::move(path)) {
   try {
-    file_->reserve(positions.size() * sizeof(Vec3d) + kFrameOverheadBytes);
-    series_->step.append(std::vector{static_cast<std::int64_t>(step)});
-    series_->time.append(std::vector{time});
-    if (series_->edges) series_->edges->append(std::vector{box.vectors()});
-    // Readers count frames by the positions, so these come last.
-    series_->position.append(positions);
+    hdf5::File& file = file_.emplace(hdf5::File::create(path_));
+    file.reserve(room_for_one_frame(system));
+    series_.emplace(lay_out(file, system, with_units));
+    if (!stages.empty()) write_stages(file, stages);
+    file.start_single_writer_mode();
+  } catch (const hdf5::Error& error) {
+    throw write_failure(path_, error.what());
+  }
+}
+
+TrajectoryFile::TrajectoryFile(std::filesystem::path path, std::span<const StageSpan> stages,
+                               std::uint64_t frames)
+    : path_(std::move(path)) {
+  try {
+    const hdf5::File& file = file_.emplace(hdf5::File::open_to_continue(path_));
+    const auto cut = [&](const char* name) {
+      hdf5::Dataset dataset = file.open_dataset(in_particles(name));
+      dataset.cut_to(frames);
+      return dataset;
+    };
+    hdf5::Dataset position = cut("position/value");  // first, as it grows last
+    series_.emplace(
+        FrameSeries{cut("position/step"), cut("position/time"), std::nullopt, std::move(position)});
+    if (file.contains(in_particles("box/edges"))) series_->edges.emplace(cut("box/edges/value"));
+    if (!stages.empty())
+      write_spans(stages, [&](const std::string& name) { return file.open_dataset(name); });
+  } catch (const hdf5::Error& error) {
+    throw write_failure(path_, error.what());
+  }
+}
+
+void TrajectoryFile::append(const TrajectoryFrame& frame) {
+  try {
+    file_->reserve(frame.positions.size() * sizeof(Vec3d) + kFrameOverheadBytes);
+    series_->append(frame);
   } catch (const hdf5::Error& error) {
     throw write_failure(path_, error.what());
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "app/config/words.hpp"
+#include "app/formats.hpp"
 #include "core/errors.hpp"
 
 namespace perrin {
@@ -56,6 +57,8 @@ bool is_trajectory(const std::filesystem::path& path) {
 TrajectoryReader::TrajectoryReader(std::filesystem::path path) : path_(std::move(path)) {
   reading(path_, [this] {
     file_.emplace(hdf5::File::open_to_follow(path_));
+    const int format = file_->whole_number("/", "format_version").value_or(0);
+    if (format > kTrajectoryFormat) throw InputError(too_new(format, kTrajectoryFormat));
     read_series();
     read_species();
     for (Links& links : topology_.links) read_links(links);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "app/config/config.hpp"
 #include "app/io/summary.hpp"
@@ -33,16 +34,20 @@ struct RunControl {
   std::uint64_t observe_every = 0;
   std::function<void(const Observation&)> observe;
 
-  /// Called before a stage's first step. By the first call every setting has been accepted.
-  std::function<void(const Config& stage)> on_stage = [](const Config&) {};
+  /// Called once every setting has been accepted, before any file is touched. It may be again.
+  std::function<void()> on_accepted = [] {};
+  /// Called before a stage takes steps, with those that it has taken already.
+  std::function<void(const Config& stage, std::uint64_t step)> on_stage = [](const Config&,
+                                                                             std::uint64_t) {};
   /// Called several times a second, with the stage's steps and seconds so far.
   std::function<void(std::uint64_t, double)> on_progress = [](std::uint64_t, double) {};
-  /// Asked as often. If it says so, the run closes its files and returns.
+  /// Asked as often. If it says so, the run writes a checkpoint, closes its files and returns.
   std::function<bool()> should_stop = [] { return false; };
 };
 
 struct RunResult {
-  std::optional<Summary> summary;  ///< absent if the run was stopped
+  std::vector<Summary> summaries;  ///< of the stages that this call has completed
+  bool complete = false;           ///< or stopped
   std::uint64_t steps = 0;         ///< taken, over all stages
   System system;                   ///< as the run left it
 };
@@ -51,5 +56,11 @@ struct RunResult {
 /// must have the configuration's types. Bad settings throw an InputError that names their line.
 RunResult run_simulation(const Config& config, const Machine& machine, System start,
                          const RunControl& control = {});
+
+struct SavedRun;
+
+/// Goes on with the run in `control.directory`, whose configuration has been reconciled.
+RunResult resume_simulation(const Config& config, const Machine& machine, SavedRun saved,
+                            const RunControl& control);
 
 }  // namespace perrin

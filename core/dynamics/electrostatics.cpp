@@ -89,10 +89,9 @@ Electrostatics::Electrostatics(std::unique_ptr<Engine> engine, const Job& job,
 }
 
 void Electrostatics::update(ConstBlock positions, bool routine, Symmetric* virial) {
-  const ConstBlock charges{charges_.data(), layout_.source_length(), 1};
   routine ? engine_->set_positions_routinely(positions)
-          : engine_->set_positions(positions, charges);
-  engine_->apply({charges, 1, std::nullopt, 1, result_, virial});
+          : engine_->set_positions(positions, charges());
+  engine_->apply({charges(), 1, std::nullopt, 1, result_, virial});
 }
 
 Symmetric Electrostatics::update_with_virial(ConstBlock positions) {

@@ -32,6 +32,7 @@ class Electrostatics {
   Electrostatics(std::unique_ptr<Engine> engine, const Job& job, std::span<const Vec3d> charges,
                  double energy_unit);
 
+  void plan_afresh(ConstBlock positions) { engine_->plan_afresh(positions, charges()); }
   /// Brings the arrays of `law` up to date.
   void update(ConstBlock positions, bool routine) { update(positions, routine, nullptr); }
   /// Also returns the virial. In open space it is left to the ForceLaw, and zero here.
@@ -40,6 +41,7 @@ class Electrostatics {
   [[nodiscard]] Engine& engine() const { return *engine_; }
 
  private:
+  [[nodiscard]] ConstBlock charges() const { return {charges_.data(), layout_.source_length(), 1}; }
   void update(ConstBlock positions, bool routine, Symmetric* virial);
 
   std::unique_ptr<Engine> engine_;

@@ -31,8 +31,7 @@ bool is_hydrodynamic(const SimulationSettings& settings) {
 }
 
 bool needs_frozen_positions(const SimulationSettings& settings) {
-  return has_force<HardSpheres>(settings.forces) && is_hydrodynamic(settings) &&
-         settings.hydrodynamics.window > 1;
+  return is_hydrodynamic(settings) && settings.hydrodynamics.window > 1;
 }
 
 /// How contacts are found.

@@ -22,6 +22,10 @@ class Forces {
   void reshape(const Box& box, double strain_since_frozen);
   /// Call with the positions at which the mobility is frozen, since hard spheres must know it.
   void begin_window(ConstBlock positions);
+  /// Those positions; none unless a mobility is frozen for several steps.
+  [[nodiscard]] std::vector<Vec3d> frozen() const {
+    return device_.download(frozen_.data(), frozen_.size());
+  }
   /// Empty if there are no forces. `pairs` may have been found at these positions already.
   ConstBlock at(ConstBlock positions, const PairList* pairs = nullptr);
   /// Of all but the constant forces. The virial lacks that of charges in a periodic box.

@@ -68,16 +68,22 @@ struct Move {
   std::uint64_t step_number;
   double strain;
 
+  /// Adds a particle's step to `sum`, and returns it.
+  PERRIN_PORTABLE Vec3d count(int particle, DisplacementSums& sum) const {
+    Vec3d step{};
+    if (!first.empty()) step += unit * first.data[particle];
+    if (!second.empty()) step += unit * second.data[particle];
+    sum.displacement += step;
+    sum.squared += dot(step, step);
+    return step;
+  }
+
   /// Calls alarm(push) if the particle ran away. Noise and hydrodynamics can each make one of the
   /// two lengths long, so it takes both.
   template <class Alarm>
   PERRIN_PORTABLE void apply(int particle, int type, DisplacementSums& sum, Alarm alarm) const {
-    Vec3d step{};
-    if (!first.empty()) step += unit * first.data[particle];
-    if (!second.empty()) step += unit * second.data[particle];
+    const Vec3d step = count(particle, sum);
     positions.data[particle] = sheared(positions.data[particle], strain) + step;
-    sum.displacement += step;
-    sum.squared += dot(step, step);
     const auto [length, mobility_dt] = limits[type];
     if (dot(step, step) < length * length) return;
     const double push = forces.empty() ? 0 : mobility_dt * norm(forces.data[particle]);

@@ -1,6 +1,7 @@
 #include "core/dynamics/simulation.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 #include <utility>
 
@@ -23,10 +24,21 @@ Placement placement_of(const Stepper& stepper, const Machine& machine,
   return settings.compute.placement.value_or(on_host ? Placement::kCpu : Placement::kGpu);
 }
 
+/// A reproducible run cannot check its plans as often as the clock allows, so it makes new ones at
+/// set steps. Structure changes fastest at first.
+bool is_time_to_plan(std::uint64_t step, std::uint64_t window) {
+  constexpr std::uint64_t kFirstMilestone = 1024;
+  constexpr std::uint64_t kLongestGap = 16384;
+  const std::uint64_t milestone = (step + window - 1) / kFirstMilestone * kFirstMilestone;
+  if (step % window != 0 || milestone < step || step == 0) return false;
+  return milestone % kLongestGap == 0 ||
+         (milestone < kLongestGap && std::has_single_bit(milestone));
+}
+
 }  // namespace
 
-struct Simulation::State {
-  State(const Machine& on_machine, const System& system, const SimulationSettings& settings,
+struct Simulation::Parts {
+  Parts(const Machine& on_machine, const System& system, const SimulationSettings& settings,
         const Notify& notify)
       : machine(on_machine),
         shear(system.box, settings),
@@ -41,6 +53,7 @@ struct Simulation::State {
         seen_sums(system.types.size()),
         sums(device.upload<DisplacementSums>(seen_sums)),
         window(settings.hydrodynamics.window),
+        reproducible(settings.compute.reproducible),
         replayer(device, settings.hydrodynamics.window) {}
 
   void queue_step(Moment now) {
@@ -56,7 +69,10 @@ struct Simulation::State {
   }
 
   void attend_step() {
-    queue_step({step++, false});
+    const bool afresh =
+        std::exchange(plans_are_stale, false) || (reproducible && is_time_to_plan(step, window));
+    if (afresh && electrostatics) electrostatics->plan_afresh(positions);
+    queue_step({step++, false, afresh});
     if (shear.tilts_box()) return follow_shear();  // a recording would keep one box
     std::uint64_t windows = step % window == 0 ? stepper->routine_windows(step) : 0;
     if (electrostatics)
@@ -69,6 +85,31 @@ struct Simulation::State {
     stepper->reshape(box);
     forces.reshape(box, shear.strain_in(step % window));
     if (electrostatics) electrostatics->engine().reshape(box);
+  }
+
+  void place(std::span<const Vec3d> places, std::uint64_t at_step) {
+    if (places.size() != positions.size()) {
+      throw std::invalid_argument("there must be one position for each particle");
+    }
+    device.copy(positions.data, places.data(), places.size_bytes());
+    device.synchronize();
+    if (std::exchange(step, at_step) != at_step && shear.tilts_box()) follow_shear();
+  }
+
+  /// In the middle of a window, that window's first step is taken again for its mobility and noise.
+  void resume(const SimulationState& state) {
+    const bool in_window = !state.frozen.empty();
+    place(in_window ? state.frozen : state.positions,
+          state.step - (in_window ? state.step % window : 0));
+    plans_are_stale = step > 0 && !state.mobility && !state.electrostatics;
+    if (Engine* engine = stepper->engine(); engine != nullptr && state.mobility)
+      engine->adopt(*state.mobility, positions);
+    if (electrostatics && state.electrostatics)
+      electrostatics->engine().adopt(*state.electrostatics, positions);
+    if (in_window) attend_step();
+    seen_sums = state.sums;
+    device.copy(sums.data(), seen_sums.data(), sums.size() * sizeof(DisplacementSums));
+    place(state.positions, state.step);
   }
 
   template <class Visit>
@@ -101,86 +142,100 @@ struct Simulation::State {
   std::vector<DisplacementSums> seen_sums;
   Buffer<DisplacementSums> sums;
   std::uint64_t window;
+  bool reproducible;
+  bool plans_are_stale = false;
   std::uint64_t step = 0;
   Replayer replayer;
 };
 
 Simulation::Simulation(const Machine& machine, const System& system,
                        const SimulationSettings& settings, const Notify& notify)
-    : state_(std::make_unique<State>(machine, system, settings, notify)) {
+    : parts_(std::make_unique<Parts>(machine, system, settings, notify)) {
   warn_of_long_steps(system, settings, notify);
   if (const auto overlap = explosive_overlap(machine, system, settings)) {
     notify("warning: " + *overlap);
   }
 }
 
+Simulation::Simulation(const Machine& machine, const System& system,
+                       const SimulationSettings& settings, const Notify& notify,
+                       const SimulationState& state)
+    : parts_(std::make_unique<Parts>(machine, system, settings, notify)) {
+  parts_->resume(state);
+}
+
 Simulation::~Simulation() = default;
 
 void Simulation::advance(std::uint64_t steps) {
-  State& state = *state_;
+  Parts& parts = *parts_;
   try {
-    for (const std::uint64_t end = state.step + steps; state.step < end;) {
-      if (!state.replay_until(end)) state.attend_step();
+    for (const std::uint64_t end = parts.step + steps; parts.step < end;) {
+      if (!parts.replay_until(end)) parts.attend_step();
     }
   } catch (const std::exception&) {
-    state.guard.check();  // what follows a blow-up says less than the blow-up
+    parts.guard.check();  // what follows a blow-up says less than the blow-up
     throw;
   }
-  state.seen_sums = state.device.download(state.sums.data(), state.sums.size());
-  state.guard.check();
+  parts.seen_sums = parts.device.download(parts.sums.data(), parts.sums.size());
+  parts.guard.check();
 }
 
 void Simulation::set_positions(std::span<const Vec3d> positions) {
-  if (positions.size() != state_->positions.size()) {
-    throw std::invalid_argument("there must be one position for each particle");
-  }
-  state_->device.copy(state_->positions.data, positions.data(), positions.size_bytes());
-  state_->device.synchronize();
+  parts_->place(positions, parts_->step);
 }
 
 bool Simulation::tuning() const {
   bool any = false;
-  state_->for_each_engine([&](const Engine& engine) { any = any || engine.tuning(); });
+  parts_->for_each_engine([&](const Engine& engine) { any = any || engine.tuning(); });
   return any;
 }
 
 void Simulation::freeze_plans() {
-  state_->for_each_engine([](Engine& engine) { engine.freeze_plans(); });
+  parts_->for_each_engine([](Engine& engine) { engine.freeze_plans(); });
 }
 
-std::uint64_t Simulation::step() const { return state_->step; }
+SimulationState Simulation::state() const {
+  const Parts& parts = *parts_;
+  SimulationState state{parts.step, positions(), {}, parts.seen_sums, {}, {}};
+  if (parts.step % parts.window != 0) state.frozen = parts.forces.frozen();
+  if (const Engine* engine = parts.stepper->engine()) state.mobility = engine->plans();
+  if (parts.electrostatics) state.electrostatics = parts.electrostatics->engine().plans();
+  return state;
+}
+
+std::uint64_t Simulation::step() const { return parts_->step; }
 
 std::vector<Vec3d> Simulation::positions() const {
-  return state_->device.download(state_->positions.data, state_->positions.size());
+  return parts_->device.download(parts_->positions.data, parts_->positions.size());
 }
 
-Box Simulation::box() const { return state_->shear.box_at(state_->step); }
+Box Simulation::box() const { return parts_->shear.box_at(parts_->step); }
 
 Tally Simulation::tally() {
-  State& state = *state_;
+  Parts& parts = *parts_;
   Symmetric of_charges{};
-  if (state.electrostatics) {
-    state.replayer.renew(0);  // its plan may change here
-    of_charges = state.electrostatics->update_with_virial(state.positions);
+  if (parts.electrostatics) {
+    parts.replayer.renew(0);  // its plan may change here
+    of_charges = parts.electrostatics->update_with_virial(parts.positions);
   }
-  if (state.step % state.window == 0) state.forces.begin_window(state.positions);
-  Tally total = state.forces.tally(state.positions);
+  if (parts.step % parts.window == 0) parts.forces.begin_window(parts.positions);
+  Tally total = parts.forces.tally(parts.positions);
   total.virial += of_charges;
   return total;
 }
 
-std::vector<DisplacementSums> Simulation::displacement_sums() const { return state_->seen_sums; }
+std::vector<DisplacementSums> Simulation::displacement_sums() const { return parts_->seen_sums; }
 
 EngineReport Simulation::report() const {
   EngineReport report;
-  if (const Engine* engine = state_->stepper->engine()) {
+  if (const Engine* engine = parts_->stepper->engine()) {
     report = engine->report();
   } else {
-    report.placement = state_->placement;
-    report.mobility_error = state_->stepper->mobility_error();
+    report.placement = parts_->placement;
+    report.mobility_error = parts_->stepper->mobility_error();
   }
-  if (state_->electrostatics) report.add_electrostatics(state_->electrostatics->engine().report());
-  return with_memory(report, state_->machine);
+  if (parts_->electrostatics) report.add_electrostatics(parts_->electrostatics->engine().report());
+  return with_memory(report, parts_->machine);
 }
 
 }  // namespace perrin

@@ -35,6 +35,16 @@ struct SimulationSettings {
 /// What is assumed without `expected_steps`.
 inline constexpr std::uint64_t kUsualSteps = 10000;
 
+/// What a simulation has gained since its step 0.
+struct SimulationState {
+  std::uint64_t step = 0;
+  std::vector<Vec3d> positions;
+  std::vector<Vec3d> frozen;  ///< where the mobility is, in the middle of a window; else empty
+  std::vector<DisplacementSums> sums;
+  std::optional<EnginePlans> mobility;
+  std::optional<EnginePlans> electrostatics;
+};
+
 /// Euler-Maruyama Brownian dynamics: x += (u + M F) dt + sqrt(2 kT dt) w, with u the flow and w of
 /// covariance M.
 class Simulation {
@@ -42,6 +52,11 @@ class Simulation {
   /// Plans the mobility and measures its error. Throws SettingError if the settings cannot be met.
   Simulation(const Machine& machine, const System& system, const SimulationSettings& settings,
              const Notify& notify);
+  /// Goes on from the state of one with the same physics, which began with `system`. If that was
+  /// reproducible, and this is too and has the same placement, its plans give the same bits.
+  /// Without plans it makes its own.
+  Simulation(const Machine& machine, const System& system, const SimulationSettings& settings,
+             const Notify& notify, const SimulationState& state);
   ~Simulation();
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
@@ -56,6 +71,7 @@ class Simulation {
   /// Keeps the present plans and stops measuring their error, as a benchmark needs.
   void freeze_plans();
 
+  [[nodiscard]] SimulationState state() const;
   [[nodiscard]] std::uint64_t step() const;
   [[nodiscard]] std::vector<Vec3d> positions() const;
   /// The system's own, as far as the flow has tilted it.
@@ -67,8 +83,8 @@ class Simulation {
   [[nodiscard]] EngineReport report() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace perrin

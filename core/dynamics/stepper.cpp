@@ -116,7 +116,9 @@ class CoupledStepper final : public Stepper {
         engine_->set_positions_routinely(positions);
       } else {
         watch_.observe(now.step, device(), positions);
-        engine_->set_positions(positions, fused.empty() ? forces : fused);
+        const ConstBlock own = fused.empty() ? forces : fused;
+        if (now.plans_afresh) engine_->plan_afresh(positions, own);
+        engine_->set_positions(positions, own);
       }
       const NormalSource source = at_step(source_, now.step);
       if (!noise.empty()) engine_->apply({fused, force_scale_, source, noise_scale_, noise});

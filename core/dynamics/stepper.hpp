@@ -11,7 +11,8 @@ namespace perrin {
 
 struct Moment {
   std::uint64_t step;
-  bool routine;  ///< work may only be queued, since it is being recorded
+  bool routine;               ///< work may only be queued, since it is being recorded
+  bool plans_afresh = false;  ///< at the start of a window
 };
 
 /// Turns forces into one step's displacements, under one model of the fluid.

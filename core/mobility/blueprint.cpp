@@ -105,10 +105,13 @@ void Blueprint::make_planners(const Crowding& crowding) {
   const auto planner = [&](Duty duty, const PlanPins& pins) {
     Halves needed = halves;
     needed.helper_count = std::min(halves.helper_count, duty.columns() - 1);
-    return Planner(needed,
-                   {job.suspension.box, job.suspension.radius, job.particles, crowding,
-                    job.hydrodynamics.tolerance, duty, job.motion, job.suspension.interaction},
-                   pins, compute.precision, *machine.rates);
+    Planner made(needed,
+                 {job.suspension.box, job.suspension.radius, job.particles, crowding,
+                  job.hydrodynamics.tolerance, duty, job.motion, job.suspension.interaction},
+                 pins, compute.precision, *machine.rates);
+    // A cutoff that was widened in the run would make the plans depend on its past.
+    if (compute.reproducible && duty.noise_columns > 0) made.insist_on_positivity();
+    return made;
   };
   const bool by_lanczos = job.hydrodynamics.sampler == Sampler::kLanczos;
   if (job.noise_columns > 0 && job.together && !by_lanczos &&

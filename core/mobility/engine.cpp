@@ -24,12 +24,14 @@ Engine::Engine(Blueprint blueprint, std::shared_ptr<const ErrorProbe> probe, Not
       cap_(device().memory(), blueprint_.job.compute.memory_bytes),
       probe_(std::move(probe)),
       notify_(std::move(notify)),
-      noise_apart_(device().memory()) {
+      noise_apart_(device().memory()),
+      wanted_sampler_(blueprint_.job.hydrodynamics.sampler),
+      frozen_(blueprint_.job.compute.reproducible) {
   start_phases(spent_ms);
   watch_.lap();
 }
 
-void Engine::start_phases(double spent_ms) {
+void Engine::start_phases(double spent_ms, const EnginePlans& given) {
   const int phases = blueprint_.product && blueprint_.block ? 2 : 1;
   const double budget_ms = frozen_ ? 0 : tuning_budget_ms(blueprint_) / phases;
   // FFTW's times follow the model well enough.
@@ -47,15 +49,64 @@ void Engine::start_phases(double spent_ms) {
     product_.emplace(scalar       ? "electrostatics"
                      : whole_step ? "step"
                                   : "product",
-                     *blueprint_.product, probe_, budget_ms, notify_);
+                     *blueprint_.product, probe_, budget_ms, notify_, given.product);
   }
-  if (blueprint_.block) block_.emplace("block", *blueprint_.block, probe_, budget_ms, notify_);
+  if (blueprint_.block)
+    block_.emplace("block", *blueprint_.block, probe_, budget_ms, notify_, given.block);
   const HydrodynamicSettings& settings = blueprint_.job.hydrodynamics;
   if (settings.sampler == Sampler::kLanczos) {
     whole_root_.emplace(device(), blueprint_.lanczos_width, settings.tolerance);
   }
   spent_ms += watch.lap();
   for_each_phase(*this, [&](Phase& phase) { phase.charge(spent_ms / phases); });
+}
+
+double Engine::redraw_blueprint(ConstBlock positions, Sampler sampler) {
+  double spent_ms = 0;
+  for_each_phase(*this, [&](const Phase& phase) { spent_ms += phase.tuning_ms(); });
+  product_.reset();
+  block_.reset();
+  whole_root_.reset();
+  Job job = blueprint_.job;
+  job.hydrodynamics.sampler = sampler;
+  const auto on_host = device().download(positions.data, positions.size());
+  blueprint_ = Blueprint(blueprint_.machine, blueprint_.placement, job, crowding_of(job, on_host));
+  return spent_ms;
+}
+
+void Engine::probe_at(ConstBlock positions, ConstBlock forces) {
+  probe_ = probe_of(
+      blueprint_.job, device().download(positions.data, positions.size()),
+      forces.empty() ? std::vector<Vec3d>{} : device().download(forces.data, forces.particles));
+}
+
+void Engine::plan_afresh(ConstBlock positions, ConstBlock forces) {
+  const EnginePlans before = plans();
+  const Blueprint old = blueprint_;
+  probe_at(positions, forces);
+  try {
+    start_phases(redraw_blueprint(positions, wanted_sampler_));
+  } catch (const SettingError& refusal) {
+    notify_(fmt::format("warning: the run goes on with its old plans. {}: {}", refusal.key(),
+                        refusal.what()));
+    product_.reset();
+    block_.reset();
+    blueprint_ = old;
+    start_phases(0, before);
+  }
+  watch_.lap();
+}
+
+EnginePlans Engine::plans() const {
+  EnginePlans plans;
+  plans.sampler = blueprint_.job.hydrodynamics.sampler;
+  if (product_) plans.product = product_->plan();
+  if (block_) plans.block = block_->plan();
+  return plans;
+}
+
+void Engine::adopt(const EnginePlans& plans, ConstBlock positions) {
+  start_phases(redraw_blueprint(positions, plans.sampler), plans);
 }
 
 void Engine::set_positions(ConstBlock positions, ConstBlock forces) {
@@ -86,16 +137,14 @@ void Engine::set_positions_routinely(ConstBlock positions) {
 void Engine::inspect(ConstBlock positions, ConstBlock forces) {
   device().synchronize();
   Stopwatch watch;
-  std::vector<Vec3d> on_host = device().download(positions.data, positions.size());
-  const Crowding crowding = crowding_of(blueprint_.job, on_host);
+  const Crowding crowding =
+      crowding_of(blueprint_.job, device().download(positions.data, positions.size()));
   bool due = probes_.is_due(steps_, run_ms_);
   for_each_phase(*this, [&](const Phase& phase) { due = due || phase.is_unlike(crowding); });
   surveys_.done(steps_, run_ms_, watch.lap());
   if (!due) return;
 
-  probe_ = probe_of(
-      blueprint_.job, std::move(on_host),
-      forces.empty() ? std::vector<Vec3d>{} : device().download(forces.data, forces.particles));
+  probe_at(positions, forces);
   for_each_phase(*this, [&](Phase& phase) { phase.inspect(probe_, crowding); });
   probes_.done(steps_, run_ms_, watch.lap());
 }
@@ -138,17 +187,8 @@ void Engine::restore_positivity(const NotPositive& failure) {
       "{} with every plan that is allowed; the noise now comes from block Lanczos on the whole "
       "mobility, which is slower",
       failure.what()));
-  double spent_ms = 0;
-  for_each_phase(*this, [&](const Phase& phase) { spent_ms += phase.tuning_ms(); });
-  product_.reset();
-  block_.reset();
-  Job job = blueprint_.job;
-  job.hydrodynamics.sampler = Sampler::kLanczos;
-  job.sheared_box = configuration_.sheared_box;
-  const auto on_host =
-      device().download(configuration_.positions.data, configuration_.positions.size());
-  blueprint_ = Blueprint(blueprint_.machine, blueprint_.placement, job, crowding_of(job, on_host));
-  start_phases(spent_ms);
+  probe_at(configuration_.positions, {});
+  start_phases(redraw_blueprint(configuration_.positions, Sampler::kLanczos));
   for_each_phase(*this, [&](Phase& phase) { phase.set_positions(configuration_, 0); });
 }
 

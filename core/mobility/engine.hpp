@@ -23,6 +23,13 @@ class Engine {
 
   /// Under shear: the box of the next positions.
   void reshape(const Box& box) { blueprint_.job.sheared_box = box; }
+  /// Before a window: forgets all that it has learnt, and plans for these positions. It keeps its
+  /// plans, with a warning, if there are no others.
+  void plan_afresh(ConstBlock positions, ConstBlock forces);
+  [[nodiscard]] EnginePlans plans() const;
+  /// Those of an engine with the same job and placement.
+  void adopt(const EnginePlans& plans, ConstBlock positions);
+
   /// Begins a window. The positions must stay until its noise and its first product have been
   /// asked for. The forces, if there are any, are for the guard on accuracy.
   void set_positions(ConstBlock positions, ConstBlock forces);
@@ -45,7 +52,10 @@ class Engine {
   [[nodiscard]] EngineReport report() const;
 
  private:
-  void start_phases(double spent_ms);
+  void start_phases(double spent_ms, const EnginePlans& given = {});
+  /// Returns the time that the old phases had spent on tuning.
+  double redraw_blueprint(ConstBlock positions, Sampler sampler);
+  void probe_at(ConstBlock positions, ConstBlock forces);
   void inspect(ConstBlock positions, ConstBlock forces);
   void dispatch(const Request& request);
   void sample(const Request& request);
@@ -68,7 +78,8 @@ class Engine {
   Buffer<Vec3d> noise_apart_;
   Configuration configuration_;
 
-  bool frozen_ = false;
+  Sampler wanted_sampler_;
+  bool frozen_;
   std::uint64_t steps_ = 0;
   Stopwatch watch_;
   double run_ms_ = 0;

@@ -19,15 +19,26 @@ constexpr double kWellBalanced = 0.9;  // the quicker device's time over the oth
 }  // namespace
 
 Phase::Phase(std::string name, Planner planner, std::shared_ptr<const ErrorProbe> probe,
-             double budget_ms, Notify notify)
+             double budget_ms, Notify notify, const std::optional<MeasuredPlan>& given)
     : name_(std::move(name)),
       planner_(std::move(planner)),
       probe_(std::move(probe)),
       notify_(std::move(notify)),
       may_tune_(budget_ms > 0),
       first_budget_ms_(budget_ms) {
-  new_menu();
-  follow_balancer();
+  if (!given) {
+    new_menu();
+    follow_balancer();
+    return;
+  }
+  stuck_ = true;
+  plan_ = given->plan;
+  error_ = given->error;
+  menu_ = {{plan_}, {Option{}}};
+  balancer_.emplace(menu_.options, BalancerRules{});
+  stop_tuning();
+  operator_ =
+      std::make_unique<EwaldOperator>(planner_.halves(), term_spec(planner_.workload(), plan_));
 }
 
 void Phase::new_menu() {

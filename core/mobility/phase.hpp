@@ -23,9 +23,9 @@ struct Configuration {
 class Phase {
  public:
   /// Trials may lose `budget_ms`; with none, the cost model alone chooses. Throws SettingError if
-  /// no plan is accurate enough.
+  /// no plan is accurate enough. A `given` plan is taken on trust, and kept.
   Phase(std::string name, Planner planner, std::shared_ptr<const ErrorProbe> probe,
-        double budget_ms, Notify notify);
+        double budget_ms, Notify notify, const std::optional<MeasuredPlan>& given);
 
   /// Begins a window. `run_ms` is this phase's share of the time since the last one.
   void set_positions(const Configuration& configuration, double run_ms);
@@ -47,6 +47,7 @@ class Phase {
   /// Counts time that has gone into choosing against the budget.
   void charge(double ms) { balancer_->charge(ms); }
 
+  [[nodiscard]] MeasuredPlan plan() const { return {plan_, error_}; }
   [[nodiscard]] double error() const { return error_; }
   [[nodiscard]] double tuning_ms() const { return lost_before_ms_ + balancer_->lost_ms(); }
   [[nodiscard]] PlanReport report() const;
@@ -75,7 +76,7 @@ class Phase {
   EwaldPlan plan_;
   std::unique_ptr<EwaldOperator> operator_;
   double error_ = 0;
-  bool stuck_ = false;  ///< on a plan that misses, since there is no other
+  bool stuck_ = false;  ///< on a given plan, or on one that misses, since there is no other
 
   Configuration configuration_;
   int untimed_windows_ = 0;

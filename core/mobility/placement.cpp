@@ -39,7 +39,8 @@ std::list<Contender> contenders(const Machine& machine, const Job& job, const Cr
   if (found.empty()) std::rethrow_exception(first_refusal);
 
   found.sort([](const Contender& a, const Contender& b) { return a.window_ms > b.window_ms; });
-  const double bar = found.back().window_ms * (job.windows < kFewestWindowsToRace ? 1 : kHopeless);
+  if (job.compute.reproducible || job.windows < kFewestWindowsToRace) return {found.back()};
+  const double bar = found.back().window_ms * kHopeless;
   std::erase_if(found, [&](const Contender& contender) { return contender.window_ms > bar; });
   return found;
 }

@@ -35,6 +35,18 @@ struct PlanReport {
   std::vector<PlanTrial> trials;    ///< the balancer's path, in order
 };
 
+struct MeasuredPlan {
+  EwaldPlan plan;
+  double error = 0;
+};
+
+/// All that an engine has chosen, so that another can go on with it.
+struct EnginePlans {
+  Sampler sampler = Sampler::kSplit;
+  std::optional<MeasuredPlan> product;
+  std::optional<MeasuredPlan> block;
+};
+
 /// What the engine chose and measured. Without hydrodynamics there are no plans and no error.
 struct EngineReport {
   Placement placement = Placement::kCpu;

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,6 +48,20 @@ def assert_refused(result, *words):
     assert result.stderr.count("\n") == 1, result.stderr
     for word in words:
         assert str(word) in result.stderr
+
+
+def contents(directory):
+    return {path.name: path.read_bytes() for path in directory.iterdir()}
+
+
+def wait_for_frames(process, directory, frames):
+    """A row of observables is written after its frame."""
+    observables = directory / "observables.csv"
+    deadline = time.monotonic() + PATIENCE_S
+    while not observables.exists() or observables.read_text().count("\n") <= frames:
+        assert process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def overrides(*settings):

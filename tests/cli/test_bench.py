@@ -9,7 +9,7 @@ def test_bench_writes_a_runs_keys_less_diffusion(run, tmp_path, placement):
     setting = f"compute.placement={placement}"
     printed = succeed("bench", "--particles", "1e2", "--set", setting, "--json", "bench.json")
     result = json.loads((tmp_path / "bench.json").read_text())
-    assert set(result) == set(run(setting).summary) - {"diffusion"} | {"ms_per_product"}
+    assert set(result) == set(run(setting).summary) - {"diffusion", "averages"} | {"ms_per_product"}
     assert (result["particles"], result["steps"], result["placement"]) == (100, 200, placement)
     assert 0 < result["mobility_error"] <= 1e-3
     for name in ("step", "product"):

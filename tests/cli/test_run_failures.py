@@ -1,28 +1,24 @@
 import resource
 import signal
-import time
 
 import h5py
 import numpy as np
 import pytest
 
-from harness import ENDLESS, NO_CARD, PATIENCE_S, Run, assert_refused, overrides, perrin, succeed
+from harness import (
+    ENDLESS,
+    NO_CARD,
+    PATIENCE_S,
+    Run,
+    assert_refused,
+    contents,
+    overrides,
+    perrin,
+    succeed,
+    wait_for_frames,
+)
 
 FAST_FRAMES = overrides("hydrodynamics.model=none", "output.trajectory.every=1")
-
-
-def contents(directory):
-    return {path.name: path.read_bytes() for path in directory.iterdir()}
-
-
-def wait_for_frames(process, directory, frames):
-    """A row of observables is written after its frame."""
-    observables = directory / "observables.csv"
-    deadline = time.monotonic() + PATIENCE_S
-    while not observables.exists() or observables.read_text().count("\n") <= frames:
-        assert process.poll() is None, process.stderr.read()
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def assert_whole_frames(positions, steps):
@@ -40,7 +36,7 @@ def test_a_directory_that_holds_a_run_is_left_alone(config, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["config.yaml", "trajectory.h5md", "observables.csv", "summary.json"]
+    "name", ["checkpoint.h5", "config.yaml", "trajectory.h5md", "observables.csv", "summary.json"]
 )
 def test_any_one_file_of_a_run_protects_the_directory(config, tmp_path, name):
     (tmp_path / "out").mkdir()
@@ -147,7 +143,7 @@ def test_a_stopped_run_closes_its_files(config, tmp_path, start, stop):
     )
     wait_for_frames(process, tmp_path / "out", 20)
     process.send_signal(stop)
-    assert process.wait(PATIENCE_S) == -stop
+    assert process.wait(PATIENCE_S) == 128 + stop
     stopped = Run(tmp_path / "out")
     assert f"stopped at step {len(stopped.positions) - 1};" in process.stderr.read()
     assert_whole_frames(stopped.positions, stopped.read("position/step"))

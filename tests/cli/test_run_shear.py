@@ -18,10 +18,10 @@ def spheres(count):
 
 
 def test_the_flow_carries_particles_and_box_through_stages(run, placement):
-    stages = [{"flow": {"shear_rate": rate}} for rate in (0, 131, -20)] + [{"flow": None}]
+    stages = [{"flow": {"shear_rate": rate}} for rate in (0, 131, -23)] + [{"flow": None}]
     result = run(f"compute.placement={placement}", fluid=COLD, stages=stages)
     strain = np.array(result.observable("strain"))
-    assert strain[[20, 40, 60, 80]] == pytest.approx([0, 2.62, 2.22, 2.22])
+    assert strain[[20, 40, 60, 80]] == pytest.approx([0, 2.62, 2.16, 2.16])
 
     x = result.positions
     expected = x[0] + strain[:, None, None] * x[0, :, 1, None] * [1, 0, 0]

@@ -53,11 +53,13 @@ class ConfigTest : public InputFilesTest {
 
 TEST_F(ConfigTest, FillsInDefaults) {
   const std::string resolved = to_yaml(load(kMinimal, {"run.seed=7"}));
-  EXPECT_EQ(resolved, R"(fluid: {viscosity: 0.05305164769729845, kT: 1}
+  EXPECT_EQ(resolved, R"(format_version: 1
+fluid: {viscosity: 0.05305164769729845, kT: 1}
 box: {volume_fraction: 0.2}
 particles:
   types:
     colloid: {radius: 1, count: 2000}
+flow: {shear_rate: 0}
 forces: {}
 hydrodynamics:
   model: rpy
@@ -72,11 +74,14 @@ compute:
   threads: auto
   gpus: [0]
   memory: auto
+  reproducible: false
   ewald: {cutoff: auto, shape: auto, mesh: auto, order: auto, interpolation: auto}
-run: {dt: 0.001, steps: 2000, seed: 7, max_move: auto}
+run: {dt: 0.001, steps: 2000, seed: 7, max_move: auto, wall_time: null}
 output:
   directory: out
   trajectory: {every: 20}
+  observables: {every: 20}
+  checkpoint: {every: 0, wall_time: 600 s}
 )");
   EXPECT_EQ(to_yaml(load(resolved)), resolved);
   EXPECT_EQ(load(kMinimal, {"run.steps=3"}).output.trajectory_every, 1U);
@@ -238,11 +243,16 @@ TEST_F(ConfigTest, RefusesBadValuesAtTheirOverride) {
                        {"run.yaml:4: particles.types.colloid.count: the start file gives"}));
 }
 
-TEST_F(ConfigTest, RefusesWhatThisVersionCannotDo) {
-  for (const char* assignment : {"output.checkpoint.every=1", "compute.reproducible=true"}) {
-    EXPECT_TRUE(mentions(refusal_of(kMinimal, {assignment}),
-                         {assignment, "not supported in this version"}));
-  }
+TEST_F(ConfigTest, DurationsHaveUnitsInAnyRun) {
+  EXPECT_EQ(load(kMinimal, {"run.wall_time=1.5 h"}).run.wall_seconds, 5400);
+  EXPECT_EQ(load(kMinimal, {"output.checkpoint.wall_time=2 min"}).output.checkpoint_seconds, 120);
+  for (const char* assignment : {"run.wall_time=60", "run.wall_time=12:00:00", "run.wall_time=3 m"})
+    EXPECT_TRUE(mentions(refusal_of(kMinimal, {assignment}), {"run.wall_time", "10 min"}));
+}
+
+TEST_F(ConfigTest, RefusesANewerFormatBeforeItsKeys) {
+  EXPECT_TRUE(mentions(refusal_of(kMinimal, {"novelty=1", "format_version=2"}),
+                       {"format version 2", "newer Perrin"}));
 }
 
 TEST_F(ConfigTest, TheElectrostaticToleranceFollowsThatOfTheHydrodynamics) {

@@ -135,17 +135,17 @@ TEST(Driver, ShowsEachStageFromItsOwnStart) {
   EXPECT_EQ(seen, (decltype(seen){{0, 0}, {1, 0}, {1, 250}, {1, 500}, {2, 0}, {2, 250}, {2, 500}}));
   EXPECT_EQ(result.system.positions, last);
   EXPECT_EQ(result.steps, 1010);
-  EXPECT_EQ(result.summary.value().stages.at(1).stage_name, "measure");
+  EXPECT_EQ(result.summaries.at(1).stage_name, "measure");
   EXPECT_EQ(run({}).system.positions, last) << "watching must not change a run";
 }
 
-TEST(Driver, AStoppedRunHasNoSummaryAndBeginsNoFurtherStage) {
+TEST(Driver, AStoppedRunIsNotCompleteAndBeginsNoFurtherStage) {
   int stages = 0;
   RunControl control;
-  control.on_stage = [&](const Config&) { ++stages; };
+  control.on_stage = [&](const Config&, std::uint64_t) { ++stages; };
   control.should_stop = [&] { return stages == 2; };
   const RunResult result = run(control);
-  EXPECT_FALSE(result.summary);
+  EXPECT_FALSE(result.complete);
   EXPECT_EQ(result.steps, 10);
   EXPECT_EQ(stages, 2);
 }

@@ -22,7 +22,7 @@ class TrajectoryFileTest : public testing::Test {
 
   void write_frame(const System& system, std::uint64_t step) const {
     TrajectoryFile file(path, system);
-    file.append(step, 0.5, system.box, system.positions);
+    file.append({static_cast<std::uint64_t>(step), 0.5, system.box, system.positions});
     file.close();
   }
 

@@ -31,12 +31,15 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"cannot read {path}: it is not as Perrin wrote it ({error})") from error
 
 
+def require_known_format(path: Path, version: object) -> None:
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} has format_version {version}; this reads {FORMAT_VERSION}.")
+
+
 def read_json(path: Path) -> Json:
     with reading(path):
         content: Json = json.loads(path.read_bytes())
-        version = content.get("format_version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path} has format_version {version!r}; this reads {FORMAT_VERSION}.")
+        require_known_format(path, content.get("format_version", FORMAT_VERSION))
     return content
 
 

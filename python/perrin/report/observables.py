@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from .drawing import COLOURS, Array, colour, finish, new_axes, short
-from .files import Json, reading
+from .files import Json, reading, require_known_format
 from .page import Cell, Plot, Section, Table, with_error
 
 MOST_POINTS = 200
@@ -22,7 +22,10 @@ def read_columns(path: Path) -> Columns:
         return {}
     with reading(path), path.open(encoding="utf-8-sig", newline="") as file:
         names, *rows = filter(None, csv.reader(file))
-        return dict(zip(names, np.array(rows, dtype=float).T, strict=True)) if rows else {}
+        if not rows:
+            return {}
+        require_known_format(path, int(rows[0][names.index("format_version")]))
+        return dict(zip(names, np.array(rows, dtype=float).T, strict=True))
 
 
 def thinned(series: Array) -> Array:

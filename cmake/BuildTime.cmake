@@ -10,3 +10,9 @@ function(perrin_compile_by_directory target)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
+
+# For code that does no heavy arithmetic, where optimising further costs only time to compile.
+function(perrin_optimise_lightly target)
+  target_compile_options(${target}
+    PRIVATE $<$<CONFIG:Release>:$<IF:$<BOOL:${PERRIN_SANITIZE}>,-O0,-O1>>)
+endfunction()

@@ -1,0 +1,55 @@
+"""The studies in configs/, shortened, through the script that draws their figures."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import PATIENCE_S, PROGRAM, ROOT, overrides
+
+# Steps by stage and other changes; then how far, as a share, each of the first numbers may be from
+# its theory besides five of its errors. The first stages of so short a run leave some bias.
+SHORTENED = {
+    "hard_spheres": (
+        {"equilibrate": 2000, "free_draining": 21000, "hydrodynamic": 8400},
+        ["particles.types.colloid.count=200"],
+        [0.1, 0.1],
+    ),
+    "cytoplasm": ({"equilibrate": 2000, "measure": 2400}, [], [2]),
+    "gel": (
+        {"form": 20000, "shear": 2000},
+        ["particles.types.colloid.count=150", "stages.shear.flow.shear_rate=6"],
+        [0.03],
+    ),
+    "settling": ({"equilibrate": 3000, "start": 1000, "measure": 4000}, [], [0.05, 0.1]),
+    "zimm_chain": ({"equilibrate": 40000, "rouse": 40000, "zimm": 40000}, [], [0.1, 0]),
+}
+
+
+def test_every_study_has_a_page_that_shows_its_figure():
+    for name in SHORTENED:
+        page = (ROOT / "docs/studies" / f"{name.replace('_', '-')}.md").read_text()
+        assert f"configs/{name}.yaml" in page
+        assert f"../figures/study_{name}.svg" in page
+        assert (ROOT / f"docs/figures/study_{name}.svg").exists()
+
+
+@pytest.mark.parametrize("name", SHORTENED)
+def test_a_shortened_study_comes_near_its_theory(name):
+    steps, changes, allowances = SHORTENED[name]
+    settings = [f"stages.{stage}.run.steps={count}" for stage, count in steps.items()]
+    command = [sys.executable, ROOT / "scripts/studies", name, "--program", PROGRAM]
+    command += overrides(*settings, *changes)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
+    assert result.returncode == 0, result.stderr
+    assert "warning" not in result.stderr
+
+    heading, *rows = result.stdout.splitlines()
+    assert ElementTree.parse(Path(heading.split(": ")[1])).findall(".//{*}text")
+    for row, allowance in zip(rows[: len(allowances)], allowances, strict=True):
+        value, error, expected = map(float, re.search(r"(\S+) \+/- (\S+) +(\S+)", row).groups())
+        assert error < 0.1 * abs(value), row
+        assert abs(value - expected) < 5 * error + allowance * abs(expected), row

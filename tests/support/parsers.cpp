@@ -1,0 +1,82 @@
+#include "tests/support/parsers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+#include <stdexcept>
+
+#include "app/config/config.hpp"
+#include "app/config/potential_table.hpp"
+#include "app/config/words.hpp"
+#include "app/start/xyz.hpp"
+
+namespace perrin {
+namespace {
+
+void require(bool holds, const std::string& property) {
+  if (!holds) throw std::logic_error("it does not hold that " + property);
+}
+
+void require_round_trip(const Config& config) {
+  const std::string resolved = to_yaml(config);
+  try {
+    require(to_yaml(parse_config(resolved)) == resolved, "this resolves to itself:\n" + resolved);
+  } catch (const InputError& error) {
+    require(false, "this loads:\n" + resolved + error.what());
+  }
+}
+
+void try_xyz(const std::string& text) {
+  std::istringstream stream(text);
+  const StartFrame frame = read_xyz(stream, "start.xyz", text.size() % 2 == 0 ? -1 : 0);
+  const std::size_t count = frame.positions.size();
+  require(count > 0 && frame.species_of.size() == count, "each particle has a species");
+  require(frame.radii.empty() || frame.radii.size() == count, "all have radii, or none");
+  require(frame.charges.empty() || frame.charges.size() == count, "all have charges, or none");
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto [x, y, z] = frame.positions[i];
+    require(std::isfinite(x) && std::isfinite(y) && std::isfinite(z), "positions are finite");
+    require(frame.species_of[i] >= 0 && frame.species_of[i] < std::ssize(frame.species),
+            "each species exists");
+  }
+  require(std::ranges::all_of(frame.radii, [](double a) { return a > 0; }), "radii are positive");
+}
+
+void try_table(const std::string& text) {
+  std::istringstream stream(text);
+  const std::vector<Knot> knots = read_potential_table(stream, "table.csv");
+  require(std::ranges::adjacent_find(knots, std::greater_equal(), &Knot::r) == knots.end(),
+          "distances rise");
+  for (const Knot& knot : knots) require(std::isfinite(knot.slope), "slopes are finite");
+}
+
+}  // namespace
+
+bool try_parser(std::string_view input) try {
+  if (input.empty()) return false;
+  const std::string text(input.substr(1));
+  switch (input.front()) {
+    case 'c':
+      require_round_trip(parse_config(text));
+      return true;
+    case 's':
+      require_round_trip(parse_config(
+          "{box: open, particles: {types: {a: {radius: 1, count: 2}}}, run: {dt: 1, steps: 1},"
+          " stages: [{name: first}, {name: last}]}",
+          std::span(&text, 1)));
+      return true;
+    case 'x':
+      try_xyz(text);
+      return true;
+    case 't':
+      try_table(text);
+      return true;
+    default:
+      return false;
+  }
+} catch (const InputError& refusal) {
+  require(is_printable_utf8(refusal.what()), std::string("this is one line: ") + refusal.what());
+  return false;
+}
+
+}  // namespace perrin
