@@ -9,7 +9,14 @@ readonly build_packages=(
   nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev librandom123-dev libudunits2-dev
 )
 
-announce() { printf '\n== %s\n' "$*" >&2; }
+# Releases format and lint differently. Every supported system ships this one.
+readonly llvm=19
+# shellcheck disable=SC2034
+readonly test_packages=(
+  libgtest-dev libgmock-dev "clang-$llvm" "libclang-rt-$llvm-dev" "libomp-$llvm-dev" "llvm-$llvm"
+)
+
+announce() { printf '\n== %s (at %d s)\n' "$*" "$SECONDS" >&2; }
 
 die() {
   printf '%s: %s\n' "$0" "$*" >&2
@@ -41,6 +48,13 @@ build() {
   # The CUDA toolkit does not put itself on the PATH.
   PATH=$PATH:/usr/local/cuda/bin CMAKE_GENERATOR=Ninja cmake -S . -B build -UCMAKE_CUDA_ARCHITECTURES "$@"
   cmake --build build --parallel "$(nproc)"
+}
+
+# Builds a target in build/sanitized, with ASan and UBSan.
+build_sanitized() {
+  announce "Building $1 with the sanitizers"
+  CC=clang-$llvm CXX=clang++-$llvm cmake -S . -B build/sanitized -G Ninja -DPERRIN_SANITIZE=ON
+  cmake --build build/sanitized --parallel "$(nproc)" --target "$1"
 }
 
 # Installs the Python package, with what it needs, and leaves its commands in build/.

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "app/config/words.hpp"
 #include "core/errors.hpp"
 
 namespace perrin {
@@ -21,7 +22,8 @@ inline std::string message_at(const Origin& origin, std::string_view key,
   if (origin.line > 0) message += ":" + std::to_string(origin.line);
   if (!message.empty()) message += ": ";
   if (!key.empty()) message.append(key).append(": ");
-  return message.append(problem);
+  message.append(problem);
+  return is_printable_utf8(message) ? message : escaped(message);
 }
 
 [[noreturn]] inline void fail_at(const Origin& origin, std::string_view key,

@@ -97,10 +97,14 @@ std::string listed(const Words& words, std::string_view conjunction) {
   return text;
 }
 
+std::string escaped(std::string_view text) {
+  const std::string quoted = fmt::format("{:?}", text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongestShown = 60;
-  const std::string escaped = fmt::format("{:?}", text.substr(0, kLongestShown));
-  return fmt::format("'{}{}'", escaped.substr(1, escaped.size() - 2),
+  return fmt::format("'{}{}'", escaped(text.substr(0, kLongestShown)),
                      text.size() > kLongestShown ? "..." : "");
 }
 

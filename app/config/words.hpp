@@ -28,6 +28,9 @@ bool is_printable_utf8(const std::string& text);
 /// "a, b or c" for a message, cut short if there are many.
 std::string listed(const Words& words, std::string_view conjunction);
 
+/// With backslash escapes for what is not printable UTF-8.
+std::string escaped(std::string_view text);
+
 /// The user's text for a message: in quotes, cut short, and with unseen characters made visible.
 std::string in_quotes(std::string_view text);
 

@@ -80,3 +80,7 @@ bool try_parser(std::string_view input) try {
 }
 
 }  // namespace perrin
+
+// UDUNITS-2's scanner loses a word's copy when it cannot parse a unit.
+// NOLINTNEXTLINE(readability-identifier-naming): LeakSanitizer's name
+extern "C" const char* __lsan_default_suppressions() { return "leak:libudunits2"; }

@@ -170,7 +170,8 @@ TEST_F(ConfigTest, OneFormOfBoxReplacesAnother) {
 
 TEST_F(ConfigTest, RefusalsNameTheFileLineAndKey) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"  time: 1", "run.yaml:8: run.time: unknown key 'time'; use dt, steps, seed or max_move"},
+      {"  time: 1",
+       "run.yaml:8: run.time: unknown key 'time'; use dt, steps, seed, max_move or wall_time"},
       {"  seeed: 1", "run.yaml:8: run.seeed: unknown key 'seeed'; did you mean 'seed'?"},
       {"fluid:\n  kt: 1", "run.yaml:9: fluid.kt: unknown key 'kt'; did you mean 'kT'?"},
       {"fluid:\n  kT:\n\n", "run.yaml:9: fluid.kT: has no value; give a number of 0 or more"},
