@@ -54,32 +54,36 @@ std::vector<Knot> read_potential_table(std::istream& stream, const std::string& 
   std::vector<Knot> knots;
   bool may_be_heading = true;
   for (std::string text; std::getline(stream, text);) {
-    ++origin.line;
-    std::string_view line = text;
-    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    line = trimmed(line.substr(0, line.find('#')));
-    const Words cells = cells_of(line);
-    if (cells.empty()) continue;
-    if (std::exchange(may_be_heading, false)) {
-      if (line == "0,1")
-        fail_at(origin, "",
-                "this may be a heading or a row; write r,U for the one, or 0.0,1.0 for the other");
-      if (std::ranges::none_of(cells, [](auto cell) { return parse_real(cell).has_value(); }) &&
-          cells[0].find_first_of("0123456789") != 0)
-        continue;
+    // Excel for the Mac can end its lines in a bare carriage return.
+    for (std::string_view line : split(trimmed(text), '\r')) {
+      ++origin.line;
+      if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+      line = trimmed(line.substr(0, line.find('#')));
+      const Words cells = cells_of(line);
+      if (cells.empty()) continue;
+      if (std::exchange(may_be_heading, false)) {
+        if (line == "0,1")
+          fail_at(
+              origin, "",
+              "this may be a heading or a row; write r,U for the one, or 0.0,1.0 for the other");
+        if (std::ranges::none_of(cells, [](auto cell) { return parse_real(cell).has_value(); }) &&
+            cells[0].find_first_of("0123456789") != 0)
+          continue;
+      }
+      const auto r = parse_real(cells[0]);
+      const auto energy = parse_real(cells.back());
+      if (cells.size() != 2 || !r || !energy) {
+        fail_at(
+            origin, "",
+            fmt::format("expected a distance and an energy in UTF-8, with decimal points, as in "
+                        "2.5,-0.1; found {}",
+                        in_quotes(line)));
+      }
+      if (*r < 0 || (!knots.empty() && *r <= knots.back().r)) {
+        fail_at(origin, "", "the distances must be 0 or more, and rise from row to row");
+      }
+      knots.push_back({*r, *energy, 0});
     }
-    const auto r = parse_real(cells[0]);
-    const auto energy = parse_real(cells.back());
-    if (cells.size() != 2 || !r || !energy) {
-      fail_at(origin, "",
-              fmt::format("expected a distance and an energy in UTF-8, with decimal points, as in "
-                          "2.5,-0.1; found {}",
-                          in_quotes(line)));
-    }
-    if (*r < 0 || (!knots.empty() && *r <= knots.back().r)) {
-      fail_at(origin, "", "the distances must be 0 or more, and rise from row to row");
-    }
-    knots.push_back({*r, *energy, 0});
   }
   if (knots.size() < 3)
     fail_at({origin.source}, "", "a table needs at least three rows of numbers");

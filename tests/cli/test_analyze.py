@@ -210,7 +210,7 @@ def test_only_an_earlier_analysis_is_replaced(run):
     done = run(FREE)
     assert analyze(done.directory, "--q-max", 1) != analyze(done.directory, "--q-max", 2)
     before = {path: path.read_bytes() for path in done.directory.iterdir()}
-    assert len(before) == 5
+    assert len(before) == 6
     summary = done.directory / "summary.json"
     assert_refused(perrin("analyze", done.directory, "-o", summary), summary, "exists")
     assert_refused(perrin("analyze", done.directory, "-o", "no/where.json"), "no/where.json")

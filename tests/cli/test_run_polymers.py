@@ -106,9 +106,9 @@ def test_gaussian_chains_reach_equipartition(run, placement):
 def test_the_saved_configuration_repeats_a_run_with_every_kind_of_force(run, tmp_path):
     first = run("run.dt=1e-5", box=TILTED, particles=CHAINS, forces=EVERY_KIND, hydrodynamics=FREE)
     succeed("run", first.directory / "config.yaml", "-o", "again")
-    assert (tmp_path / "again/config.yaml").read_text().splitlines()[:-3] == (
-        (first.directory / "config.yaml").read_text().splitlines()[:-3]
-    )
+    saved = (first.directory / "config.yaml").read_text()
+    again = (tmp_path / "again/config.yaml").read_text()
+    assert again == saved.replace(str(first.directory), "again")
     with h5py.File(tmp_path / "again/trajectory.h5md") as file:
         last = file["particles/trajectory/position/value"][-1]
     np.testing.assert_allclose(last, first.positions[-1], rtol=0, atol=1e-5)
@@ -174,6 +174,7 @@ def test_an_imported_file_runs_with_its_own_charges_and_bonds(run, tmp_path):
     [
         lambda rows: "".join(f"{r},{u}\n" for r, u in rows),
         lambda rows: "\ufeffr,U\r\n" + "".join(f'"{r}", {u},\r\n' for r, u in rows) + "\r\n",
+        lambda rows: "r,U\r" + "".join(f"{r},{u}\r" for r, u in rows),
         lambda rows: "# made by hand\nr\tU\n" + "\n".join(f"{r}\t{u}" for r, u in rows),
         lambda rows: '"r, nm","U, kT"\n' + "".join(f" {r}  {u} # row\n" for r, u in rows),
         lambda rows: "r;U\n" + "".join(f"{r};{u:.12E}\n".replace("E", "D") for r, u in rows),

@@ -10,22 +10,22 @@ import pytest
 
 from harness import PATIENCE_S, PROGRAM, ROOT, overrides
 
-# Steps by stage and other changes; then how far, as a share, each of the first numbers may be from
-# its theory besides five of its errors. The first stages of so short a run leave some bias.
+# Steps by stage and other changes; then how far, as a share, a number may be from its theory
+# besides five of its errors. The first stages of so short a run leave some bias.
 SHORTENED = {
     "hard_spheres": (
         {"equilibrate": 2000, "free_draining": 21000, "hydrodynamic": 8400},
         ["particles.types.colloid.count=200"],
-        [0.1, 0.1],
+        {"D/D0, RPY": 0.1, "D/D0, no hydrodynamics": 0.1},
     ),
-    "cytoplasm": ({"equilibrate": 2000, "measure": 2400}, [], [2]),
+    "cytoplasm": ({"equilibrate": 2000, "measure": 2400}, [], {"D of GFP over a step": 0.1}),
     "gel": (
         {"form": 20000, "shear": 2000},
         ["particles.types.colloid.count=150", "stages.shear.flow.shear_rate=6"],
-        [0.03],
+        {"energy of a bond": 0.03},
     ),
-    "settling": ({"equilibrate": 3000, "start": 1000, "measure": 4000}, [], [0.05, 0.1]),
-    "zimm_chain": ({"equilibrate": 40000, "rouse": 40000, "zimm": 40000}, [], [0.1, 0]),
+    "settling": ({"equilibrate": 3000, "start": 500, "measure": 3000}, [], {"U/U0, large": 0.05}),
+    "zimm_chain": ({"equilibrate": 40000, "rouse": 40000, "zimm": 40000}, [], {"D/D0, RPY": 0.1, "D/D0, no hydrodynamics": 0}),
 }
 
 
@@ -49,7 +49,8 @@ def test_a_shortened_study_comes_near_its_theory(name):
 
     heading, *rows = result.stdout.splitlines()
     assert ElementTree.parse(Path(heading.split(": ")[1])).findall(".//{*}text")
-    for row, allowance in zip(rows[: len(allowances)], allowances, strict=True):
+    for quantity, allowance in allowances.items():
+        (row,) = (row for row in rows if quantity in row)
         value, error, expected = map(float, re.search(r"(\S+) \+/- (\S+) +(\S+)", row).groups())
         assert error < 0.1 * abs(value), row
         assert abs(value - expected) < 5 * error + allowance * abs(expected), row

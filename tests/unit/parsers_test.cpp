@@ -35,7 +35,7 @@ TEST(Parsers, AnyEditGivesASoundResultOrOneLineOfRefusal) {
   std::mt19937 random(1);
   for (const std::filesystem::path& path : seeds) {
     std::ifstream file(path, std::ios::binary);
-    const std::string seed(std::istreambuf_iterator(file), {});
+    const std::string seed(std::istreambuf_iterator<char>{file}, {});
     EXPECT_TRUE(try_parser(seed)) << path;
     int accepted = 0;
     constexpr int kEdits = 400;
