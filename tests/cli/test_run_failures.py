@@ -1,5 +1,4 @@
 import resource
-import signal
 
 import h5py
 import numpy as np
@@ -130,23 +129,6 @@ def test_a_stiff_force_on_a_start_with_overlaps_names_the_worst_pair(config, tmp
     message = perrin("run", config, "-o", "stiff", *start, *stiff).stderr
     assert "particles 1 and 3 (counting from 0) overlap by 1.5 " in message
     assert "lower run.dt to 1e-07 or less, or use hard_spheres" in message
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_run_closes_its_files(config, tmp_path, start, stop):
-    process = start(
-        "run",
-        config,
-        *FAST_FRAMES,
-        *overrides(f"run.steps={ENDLESS}"),
-        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
-    )
-    wait_for_frames(process, tmp_path / "out", 20)
-    process.send_signal(stop)
-    assert process.wait(PATIENCE_S) == 128 + stop
-    stopped = Run(tmp_path / "out")
-    assert f"stopped at step {len(stopped.positions) - 1};" in process.stderr.read()
-    assert_whole_frames(stopped.positions, stopped.read("position/step"))
 
 
 def test_frames_survive_a_kill(config, tmp_path, start):

@@ -111,7 +111,13 @@ def test_the_directory_is_relative_to_the_working_directory(config, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     succeed("run", config, "--set", "output.directory=a/b", cwd=tmp_path / "elsewhere")
     written = {path.name for path in (tmp_path / "elsewhere/a/b").iterdir()}
-    assert written == {"checkpoint.h5", "config.yaml", "observables.csv", "summary.json", "trajectory.h5md"}
+    assert written == {
+        "checkpoint.h5",
+        "config.yaml",
+        "observables.csv",
+        "summary.json",
+        "trajectory.h5md",
+    }
 
 
 def test_the_quickstart_prints_diffusion_beside_hasimoto():

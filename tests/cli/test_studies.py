@@ -25,7 +25,11 @@ SHORTENED = {
         {"energy of a bond": 0.03},
     ),
     "settling": ({"equilibrate": 3000, "start": 500, "measure": 3000}, [], {"U/U0, large": 0.05}),
-    "zimm_chain": ({"equilibrate": 40000, "rouse": 40000, "zimm": 40000}, [], {"D/D0, RPY": 0.1, "D/D0, no hydrodynamics": 0}),
+    "zimm_chain": (
+        {"equilibrate": 40000, "rouse": 40000, "zimm": 40000},
+        [],
+        {"D/D0, RPY": 0.1, "D/D0, no hydrodynamics": 0},
+    ),
 }
 
 
