@@ -5,7 +5,7 @@ project(perrin VERSION 0.1.0 LANGUAGES C CXX
 option(PERRIN_CUDA "Build the GPU code if a CUDA toolkit is found" ON)
 option(PERRIN_SANITIZE "Build with Clang's ASan and UBSan, and the fuzzer" OFF)
 option(PERRIN_TESTS "Build the tests" ON)
-option(PERRIN_UNITY "Compile directories whole, for a faster build from scratch" ON)
+option(PERRIN_UNITY "Compile files together, for a faster build from scratch" ON)
 option(PERRIN_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PERRIN_SANITIZE)

@@ -10,7 +10,7 @@ find_path(UDUNITS_INCLUDE_DIR udunits2.h PATH_SUFFIXES udunits2 REQUIRED)
 # What opens the devices, which the public library needs too.
 file(GLOB machine_sources CONFIGURE_DEPENDS *.cpp)
 add_library(perrin_machine STATIC ${machine_sources})
-perrin_compile_by_directory(perrin_machine)
+perrin_compile_together(perrin_machine)
 target_link_libraries(perrin_machine PUBLIC perrin_core perrin_cpu
                       PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(perrin_machine PRIVATE PERRIN_VERSION="${PROJECT_VERSION}")
@@ -29,16 +29,17 @@ set(dependencies
     perrin_machine HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads)
 
 add_library(perrin_text OBJECT ${text_sources})
-perrin_compile_by_directory(perrin_text)
+perrin_compile_together(perrin_text)
 perrin_optimise_lightly(perrin_text)
 target_link_libraries(perrin_text
   PRIVATE ${dependencies} ${YAML_CPP_LIBRARIES} ${UDUNITS_LIBRARY} OpenMP::OpenMP_CXX)
 target_include_directories(perrin_text SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
 
 add_library(perrin_app STATIC ${sources})
-perrin_compile_by_directory(perrin_app)
+perrin_compile_together(perrin_app start)
 target_link_libraries(perrin_app PUBLIC ${dependencies} PRIVATE perrin_text OpenMP::OpenMP_CXX)
 
 add_executable(perrin ${entry_point})
+perrin_compile_together(perrin)
 perrin_optimise_lightly(perrin)
 target_link_libraries(perrin PRIVATE perrin_app perrin_validation CLI11::CLI11)

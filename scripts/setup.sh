@@ -9,13 +9,6 @@ readonly build_packages=(
   nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev librandom123-dev libudunits2-dev
 )
 
-# Releases format and lint differently. Every supported system ships this one.
-readonly llvm=19
-# shellcheck disable=SC2034
-readonly test_packages=(
-  libgtest-dev libgmock-dev "clang-$llvm" "libclang-rt-$llvm-dev" "libomp-$llvm-dev" "llvm-$llvm"
-)
-
 announce() { printf '\n== %s (at %d s)\n' "$*" "$SECONDS" >&2; }
 
 die() {
@@ -40,6 +33,15 @@ install_missing() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# Installs what the tests need, and sets llvm to the release of Clang that goes with them.
+install_test_tools() {
+  # Releases format differently. Every supported system ships this one.
+  install_missing "${build_packages[@]}" libgtest-dev libgmock-dev python3-venv clang-format-19
+  llvm=22 # its clang-tidy leaves system headers alone, and is faster by half
+  apt-cache show "clang-tidy-$llvm" &>/dev/null || llvm=19
+  install_missing {clang,clang-tidy,llvm}-"$llvm" {libclang-rt,libomp}-"$llvm"-dev
 }
 
 # Builds in build/, with any further arguments passed to CMake.

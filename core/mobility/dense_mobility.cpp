@@ -18,7 +18,7 @@ namespace {
 /// The share of the tolerance by which any eigenvalue of the matrix may be off.
 constexpr double kShareForSum = 0.1;
 
-using Matrix = Eigen::Map<Eigen::MatrixXd>;
+using MatrixView = Eigen::Map<Eigen::MatrixXd>;
 
 Eigen::Map<const Eigen::VectorXd> as_vector(std::span<const Vec3d> values) {
   return {reinterpret_cast<const double*>(values.data()), 3 * std::ssize(values)};
@@ -51,7 +51,7 @@ DenseMobility::DenseMobility(Memory& host, const Suspension& suspension,
       sum_(suspension.box, radius_, pair_accuracy_),
       matrix_(host, rows_ * rows_),
       factor_(host, rows_ * rows_) {
-  Matrix(matrix_.data(), rows_, rows_).setZero();
+  MatrixView(matrix_.data(), rows_, rows_).setZero();
   set_positions(positions);
 
   const NormalSource source{0, RandomStream::kProbeForces};
@@ -75,22 +75,22 @@ void DenseMobility::set_positions(std::span<const Vec3d> positions) {
 
 void DenseMobility::add_product(std::span<const Vec3d> forces, double scale,
                                 std::span<Vec3d> sum) const {
-  const Matrix matrix(matrix_.data(), rows_, rows_);
+  const MatrixView matrix(matrix_.data(), rows_, rows_);
   as_vector(sum).noalias() += matrix.selfadjointView<Eigen::Lower>() * (scale * as_vector(forces));
 }
 
 void DenseMobility::add_root_product(std::span<const Vec3d> normals, double scale,
                                      std::span<Vec3d> sum) {
   if (!has_factor_) factorize();
-  const Matrix factor(factor_.data(), rows_, rows_);
+  const MatrixView factor(factor_.data(), rows_, rows_);
   as_vector(sum).noalias() += factor.triangularView<Eigen::Lower>() * (scale * as_vector(normals));
 }
 
 void DenseMobility::factorize() {
-  Matrix factor(factor_.data(), rows_, rows_);
+  MatrixView factor(factor_.data(), rows_, rows_);
   // Two spheres at one point make M singular, and then the sum's error can make it indefinite.
   for (const double shift : {0.0, 2 * kShareForSum * tolerance_}) {
-    factor = Matrix(matrix_.data(), rows_, rows_);
+    factor = MatrixView(matrix_.data(), rows_, rows_);
     factor.diagonal().array() += shift;
     const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> in_place(factor);
     has_factor_ = in_place.info() == Eigen::Success;

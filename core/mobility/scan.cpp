@@ -15,7 +15,7 @@ constexpr double kMostReach = 2.5;
 constexpr double kPatienceMs = 3000;  // for each order, after which the least reach must do
 constexpr int kFewestRepeats = 3;
 constexpr int kMostRepeats = 25;
-constexpr double kEnoughMs = 100;
+constexpr double kScanMsPerPlan = 100;
 
 class Scanner {
  public:
@@ -75,7 +75,7 @@ class Scanner {
     std::vector<std::pair<PhaseTimes, StageTimes>> repeats;
     use(mobility);
     for (double spent = 0;
-         std::ssize(repeats) < (spent < kEnoughMs ? kMostRepeats : kFewestRepeats);) {
+         std::ssize(repeats) < (spent < kScanMsPerPlan ? kMostRepeats : kFewestRepeats);) {
       repeats.push_back(use(mobility));
       spent += repeats.back().first.wall_ms + repeats.back().first.setup_ms;
     }

@@ -25,6 +25,7 @@ struct Contacts {
 /// Over all pairs and their neighbouring images.
 Contacts plain_repulsion(const System& system, double stiffness) {
   Contacts sum{Vectors(system.positions.size())};
+  long double energy = 0;  // in double, so long a sum would be further off than what it checks
   for (std::size_t i = 0; i < system.positions.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       const double reach = system.radius_of(i) + system.radius_of(j);
@@ -36,10 +37,11 @@ Contacts plain_repulsion(const System& system, double stiffness) {
         const double overlap = std::max(0.0, reach - norm(d));
         sum.forces[i] += stiffness * overlap / norm(d) * d;
         sum.forces[j] -= stiffness * overlap / norm(d) * d;
-        sum.energy += stiffness / 2 * overlap * overlap;
+        energy += stiffness / 2 * overlap * overlap;
       }
     }
   }
+  sum.energy = static_cast<double>(energy);
   return sum;
 }
 

@@ -38,8 +38,12 @@ void try_xyz(const std::string& text) {
     require(std::isfinite(x) && std::isfinite(y) && std::isfinite(z), "positions are finite");
     require(frame.species_of[i] >= 0 && frame.species_of[i] < std::ssize(frame.species),
             "each species exists");
+    if (frame.radii.empty()) continue;
+    const auto [smallest, largest] = frame.species[frame.species_of[i]].radii.value();
+    require(
+        std::isfinite(frame.radii[i]) && smallest <= frame.radii[i] && frame.radii[i] <= largest,
+        "a radius is finite, and in the range by which its species is checked");
   }
-  require(std::ranges::all_of(frame.radii, [](double a) { return a > 0; }), "radii are positive");
 }
 
 void try_table(const std::string& text) {
