@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <type_traits>
-#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/contact_kernel.cpp"
@@ -39,8 +38,9 @@ Sum add_up(const ForceLaw& law, const SortedSites& sorted, int first, int last,
     return std::array{cell > 0 ? cell - 1 : count - 1, cell, cell + 1 < count ? cell + 1 : 0};
   };
 
-  Sum sum{};
+  Sum total{};
   for (int self = first; self < last; ++self) {
+    Sum sum{};  // a total of short sums rounds less than one long one
     const Site<float> site = sorted.sites[self];
     if constexpr (kPushes) __builtin_prefetch(forces + site.id, 1);
     law.add_external(site.id, positions, sum);
@@ -87,9 +87,13 @@ Sum add_up(const ForceLaw& law, const SortedSites& sorted, int first, int last,
     if (cell.z == 0 || cell.z == cells.z - 1) {
       visit_layers(cells.z - 1 - cell.z, cells.z - 1 - cell.z);
     }
-    if constexpr (kPushes) forces[site.id] = std::exchange(sum.force, {});
+    if constexpr (kPushes) {
+      forces[site.id] = sum.force;
+    } else {
+      total += sum;
+    }
   }
-  return sum;
+  return total;
 }
 
 void push(const ForceLaw& law, const SortedSites& sorted, int begin, int end,

@@ -38,7 +38,11 @@ template <class Field>
 void tally_each(const Field& field, ConstBlock positions, Tally& total) {
   add_tallies(positions.particles, total, [&](int begin, int end) {
     Tally sum{};
-    for (int i = begin; i < end; ++i) field.add(i, positions.data, sum);
+    for (int i = begin; i < end; ++i) {
+      Tally own{};
+      field.add(i, positions.data, own);
+      sum += own;
+    }
     return sum;
   });
 }
