@@ -19,25 +19,26 @@ if(PERRIN_HAS_CUDA)
   target_compile_definitions(perrin_machine PRIVATE PERRIN_HAS_CUDA)
 endif()
 
-file(GLOB text_sources CONFIGURE_DEPENDS cli/*.cpp config/*.cpp)
+# What does no heavy arithmetic.
+file(GLOB light_sources CONFIGURE_DEPENDS cli/*.cpp config/*.cpp io/*.cpp run/*.cpp)
 # These may use validation/, which itself uses the library.
 set(entry_point ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp ${CMAKE_CURRENT_SOURCE_DIR}/cli/validate.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${machine_sources} ${text_sources})
-list(REMOVE_ITEM text_sources ${entry_point})
+list(REMOVE_ITEM sources ${machine_sources} ${light_sources})
+list(REMOVE_ITEM light_sources ${entry_point})
 set(dependencies
     perrin_machine HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads)
 
-add_library(perrin_text OBJECT ${text_sources})
-perrin_compile_together(perrin_text)
-perrin_optimise_lightly(perrin_text)
-target_link_libraries(perrin_text
+add_library(perrin_app_light OBJECT ${light_sources})
+perrin_compile_together(perrin_app_light)
+perrin_optimise_lightly(perrin_app_light)
+target_link_libraries(perrin_app_light
   PRIVATE ${dependencies} ${YAML_CPP_LIBRARIES} ${UDUNITS_LIBRARY} OpenMP::OpenMP_CXX)
-target_include_directories(perrin_text SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
+target_include_directories(perrin_app_light SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
 
 add_library(perrin_app STATIC ${sources})
-perrin_compile_together(perrin_app start)
-target_link_libraries(perrin_app PUBLIC ${dependencies} PRIVATE perrin_text OpenMP::OpenMP_CXX)
+perrin_compile_together(perrin_app)
+target_link_libraries(perrin_app PUBLIC ${dependencies} PRIVATE perrin_app_light OpenMP::OpenMP_CXX)
 
 add_executable(perrin ${entry_point})
 perrin_compile_together(perrin)

@@ -33,7 +33,7 @@ const Library& library() {
     return reinterpret_cast<decltype(&function)>(address);          \
   }()
 
-void check(cufftResult status) {
+void check_fft(cufftResult status) {
   if (status == CUFFT_ALLOC_FAILED)
     throw OutOfMemory(nullptr, "out of GPU memory while planning an FFT");
   if (status != CUFFT_SUCCESS) {
@@ -46,8 +46,8 @@ void check(cufftResult status) {
 std::string load_fft_library() { return library().failure; }
 
 Fft::Plan::Plan(int card) : card_(card) {
-  gpu::check(cudaSetDevice(card));
-  check(PERRIN_CUFFT(cufftCreate)(&handle_));
+  check(cudaSetDevice(card));
+  check_fft(PERRIN_CUFFT(cufftCreate)(&handle_));
 }
 Fft::Plan::~Plan() {
   const auto lock = exclude_captures();
@@ -62,27 +62,27 @@ Fft::Fft(Context& context, Stream& stream, Vec3i mesh, int components, Precision
     long long size[] = {mesh.x, mesh.y, mesh.z};
     std::size_t bytes = 0;
     // One workspace serves both directions, and counts against the memory cap.
-    check(PERRIN_CUFFT(cufftSetAutoAllocation)(plan, 0));
-    check(PERRIN_CUFFT(cufftMakePlanMany64)(plan, 3, size, nullptr, 1, 0, nullptr, 1, 0, type,
-                                            components, &bytes));
-    check(PERRIN_CUFFT(cufftSetStream)(plan, stream));
+    check_fft(PERRIN_CUFFT(cufftSetAutoAllocation)(plan, 0));
+    check_fft(PERRIN_CUFFT(cufftMakePlanMany64)(plan, 3, size, nullptr, 1, 0, nullptr, 1, 0, type,
+                                                components, &bytes));
+    check_fft(PERRIN_CUFFT(cufftSetStream)(plan, stream));
     return bytes;
   };
   const bool single = precision == Precision::kSingle;
   workspace_.reserve(std::max({make(forward_, single ? CUFFT_R2C : CUFFT_D2Z),
                                make(inverse_, single ? CUFFT_C2R : CUFFT_Z2D), std::size_t{1}}));
-  check(PERRIN_CUFFT(cufftSetWorkArea)(forward_, workspace_.data()));
-  check(PERRIN_CUFFT(cufftSetWorkArea)(inverse_, workspace_.data()));
+  check_fft(PERRIN_CUFFT(cufftSetWorkArea)(forward_, workspace_.data()));
+  check_fft(PERRIN_CUFFT(cufftSetWorkArea)(inverse_, workspace_.data()));
 }
 
 void Fft::forward(void* mesh) const {
-  gpu::check(cudaSetDevice(card_));
-  check(PERRIN_CUFFT(cufftXtExec)(forward_, mesh, mesh, CUFFT_FORWARD));
+  check(cudaSetDevice(card_));
+  check_fft(PERRIN_CUFFT(cufftXtExec)(forward_, mesh, mesh, CUFFT_FORWARD));
 }
 
 void Fft::inverse(void* mesh) const {
-  gpu::check(cudaSetDevice(card_));
-  check(PERRIN_CUFFT(cufftXtExec)(inverse_, mesh, mesh, CUFFT_INVERSE));
+  check(cudaSetDevice(card_));
+  check_fft(PERRIN_CUFFT(cufftXtExec)(inverse_, mesh, mesh, CUFFT_INVERSE));
 }
 
 }  // namespace perrin::gpu

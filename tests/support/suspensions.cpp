@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <numeric>
 #include <random>
+#include <string_view>
 #include <utility>
 
 #include "app/start/packing.hpp"
@@ -13,11 +15,26 @@
 namespace perrin {
 namespace {
 
+template <class Values>
+std::size_t hash_of(const Values& values) {
+  const auto bytes = std::as_bytes(std::span(values));
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+/// Every stand asks for the same ones, and they take longer than what they check, so they are kept.
 Vectors exact_rows(const System& system, std::span<const Vec3d> forces,
                    std::span<const int> targets, double accuracy) {
+  static std::map<std::array<std::size_t, 6>, Vectors> kept;
+  std::vector<double> radii(system.positions.size());
+  for (std::size_t i = 0; i < radii.size(); ++i) radii[i] = system.radius_of(i);
+  const std::size_t box = system.box.is_open() ? 0 : hash_of(std::array{system.box.vectors()});
+  Vectors& rows = kept[{box, hash_of(system.positions), hash_of(radii), hash_of(forces),
+                        hash_of(targets), hash_of(std::array{accuracy})}];
+  if (!rows.empty()) return rows;
+
   const Suspension spheres = suspension_of(system);
-  Vectors rows = exact_sum(system.box, spheres.radius, spheres.interaction, system.positions,
-                           forces, targets, accuracy);
+  rows = exact_sum(system.box, spheres.radius, spheres.interaction, system.positions, forces,
+                   targets, accuracy);
   for (Vec3d& row : rows) row = 1 / spheres.radius * row;
   return rows;
 }
