@@ -4,6 +4,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(UDUNITS_LIBRARY udunits2 REQUIRED)
 find_path(UDUNITS_INCLUDE_DIR udunits2.h PATH_SUFFIXES udunits2 REQUIRED)
 
@@ -21,10 +22,10 @@ endif()
 
 # What does no heavy arithmetic.
 file(GLOB light_sources CONFIGURE_DEPENDS cli/*.cpp config/*.cpp io/*.cpp run/*.cpp)
-# These may use validation/, which itself uses the library.
-set(entry_point ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp ${CMAKE_CURRENT_SOURCE_DIR}/cli/validate.cpp)
+# What only the program needs. It may use validation/, which itself uses the library.
+file(GLOB entry_point CONFIGURE_DEPENDS cli/main.cpp cli/validate.cpp cli/sweep.cpp sweep/*.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${machine_sources} ${light_sources})
+list(REMOVE_ITEM sources ${machine_sources} ${light_sources} ${entry_point})
 list(REMOVE_ITEM light_sources ${entry_point})
 set(dependencies
     perrin_machine HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb Threads::Threads)
@@ -41,6 +42,7 @@ perrin_compile_together(perrin_app)
 target_link_libraries(perrin_app PUBLIC ${dependencies} PRIVATE perrin_app_light OpenMP::OpenMP_CXX)
 
 add_executable(perrin ${entry_point})
-perrin_compile_together(perrin)
+perrin_compile_together(perrin sweep)
+target_include_directories(perrin SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 perrin_optimise_lightly(perrin)
 target_link_libraries(perrin PRIVATE perrin_app perrin_validation CLI11::CLI11)

@@ -18,7 +18,10 @@ constexpr bool kBuiltWithCuda = false;
 constexpr int kOldestCard = 75;
 
 gpu::Survey survey_cards() {
-  if constexpr (kBuiltWithCuda) return gpu::survey();
+  if constexpr (kBuiltWithCuda) {
+    static const gpu::Survey kSurvey = gpu::survey();
+    return kSurvey;
+  }
   return {{}, "this build has no CUDA code"};
 }
 
@@ -67,6 +70,12 @@ Machine assemble_machine(const ComputeSettings& compute, CacheAccess cache, cons
   } else {
     notify(fmt::format("no GPU, since {}; using the CPU", problem));
   }
+  return machine;
+}
+
+Machine machine_among_others(const ComputeSettings& compute, std::shared_ptr<RateBook> rates) {
+  Machine machine = assemble_machine(compute, CacheAccess::kReadOnly, [](const std::string&) {});
+  if (!compute.reproducible) machine.rates = std::move(rates);
   return machine;
 }
 

@@ -14,6 +14,10 @@ namespace perrin {
 /// `auto` says so and gets the CPU alone; `gpu` and `hybrid` throw SettingError.
 Machine assemble_machine(const ComputeSettings& compute, CacheAccess cache, const Notify& notify);
 
+/// The same, in silence, for one of several runs that go on at once. They share `rates`, which are
+/// then not fit to keep.
+Machine machine_among_others(const ComputeSettings& compute, std::shared_ptr<RateBook> rates);
+
 struct HardwareInfo {
   int threads = 0;
   std::string simd;  ///< the instruction set that run-time dispatch chose

@@ -16,6 +16,7 @@ inline constexpr int kSummaryFormat = 1;
 inline constexpr int kAnalysisFormat = 1;
 inline constexpr int kValidationFormat = 1;
 inline constexpr int kApplyFormat = 1;
+inline constexpr int kSweepFormat = 1;  ///< of all the files that are a sweep's own
 
 /// Why a file of a later version is refused.
 inline std::string too_new(std::uint64_t found, int newest) {

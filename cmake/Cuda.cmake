@@ -1,6 +1,8 @@
 # Sets PERRIN_HAS_CUDA, and enables the language where a toolkit is found.
 set(PERRIN_HAS_CUDA OFF)
 if(PERRIN_CUDA)
+  # The toolkit does not put itself on the PATH.
+  set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)

@@ -95,6 +95,26 @@ void mix(ConstBlock a, std::span<const double> weights, bool add, Block out) {
   });
 }
 
+double pack(const Array& from, Block to) {
+  std::vector<double> largest(ranges_in(from.rows, kParticlesPerTask));
+  parallel_ranges(from.rows, kParticlesPerTask, [&](int begin, int end) {
+    double in_range = 0;
+    for (int c = 0; c < from.columns; ++c) {
+      for (int i = begin; i < end; ++i) in_range = std::max(in_range, from.pack(c, i, to));
+    }
+    largest[begin / kParticlesPerTask] = in_range;
+  });
+  return std::ranges::max(largest);
+}
+
+void unpack(ConstBlock from, double scale, const Array& to) {
+  parallel_ranges(to.rows, kParticlesPerTask, [&](int begin, int end) {
+    for (int c = 0; c < to.columns; ++c) {
+      for (int i = begin; i < end; ++i) to.unpack(c, i, from, scale);
+    }
+  });
+}
+
 void to_rows(ConstBlock block, double scale, const RowLayout& layout, void* rows) {
   if (layout.precision == Precision::kSingle) {
     put_rows(block, scale, layout, static_cast<float*>(rows));

@@ -72,6 +72,10 @@ class HostDevice final : public Device {
   void mix(ConstBlock a, std::span<const double> weights, bool add, Block out) override {
     cpu::mix(a, weights, add, out);
   }
+  double pack(const Array& from, Block to) override { return cpu::pack(from, to); }
+  void unpack(ConstBlock from, double scale, const Array& to) override {
+    cpu::unpack(from, scale, to);
+  }
   void to_rows(ConstBlock block, double scale, const RowLayout& layout, void* rows) override {
     cpu::to_rows(block, scale, layout, rows);
   }

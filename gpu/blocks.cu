@@ -30,6 +30,22 @@ __global__ void multiply_columns(ConstBlock a, ConstBlock b, double* products, A
   add_block_sum<kThreads>(sum, products + blockIdx.y, adder);
 }
 
+__global__ void pack_array(Array from, Block to, double* largest) {
+  using Reduce = cub::BlockReduce<double, kThreads>;
+  __shared__ Reduce::TempStorage storage;
+  const int i = thread_index();
+  const double in_block = Reduce(storage).Reduce(i < from.rows ? from.pack(blockIdx.y, i, to) : 0.0,
+                                                 [](double a, double b) { return fmax(a, b); });
+  // Doubles without a sign have the order of their bits.
+  if (threadIdx.x == 0)
+    atomicMax(reinterpret_cast<long long*>(largest), __double_as_longlong(in_block));
+}
+
+__global__ void unpack_array(ConstBlock from, double scale, Array to) {
+  const int i = thread_index();
+  if (i < to.rows) to.unpack(blockIdx.y, i, from, scale);
+}
+
 struct MixWeights {
   double of[kWidestMix * kWidestMix];
 };
@@ -92,6 +108,15 @@ void mix(Stream& stream, ConstBlock a, std::span<const double> weights, bool add
   MixWeights copied{};
   std::ranges::copy(weights, copied.of);
   stream.launch(mix_columns, blocks_for(a.particles), kThreads, a, copied, add, out);
+}
+
+void pack(Stream& stream, const Array& from, Block to, double* largest) {
+  stream.zero(largest, 1);
+  stream.launch(pack_array, dim3(blocks_for(from.rows), from.columns), kThreads, from, to, largest);
+}
+
+void unpack(Stream& stream, ConstBlock from, double scale, const Array& to) {
+  stream.launch(unpack_array, dim3(blocks_for(to.rows), to.columns), kThreads, from, scale, to);
 }
 
 void to_rows(Stream& stream, ConstBlock block, double scale, const RowLayout& layout, void* rows) {

@@ -88,6 +88,11 @@ class CardDevice final : public Device {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, main_));
   }
   void synchronize() override { main_.synchronize(); }
+  void synchronize_all() override {
+    const auto lock = exclude_captures();
+    check(cudaSetDevice(card_));
+    check(cudaDeviceSynchronize());
+  }
   void follow(Device& other) override {
     const auto* card = dynamic_cast<CardDevice*>(&other);
     card != nullptr ? main_.follow(card->main_) : other.synchronize();
@@ -111,6 +116,14 @@ class CardDevice final : public Device {
   }
   void mix(ConstBlock a, std::span<const double> weights, bool add, Block out) override {
     gpu::mix(main_, a, weights, add, out);
+  }
+  double pack(const Array& from, Block to) override {
+    products_.reserve(1);
+    gpu::pack(main_, from, to, products_.data());
+    return download(products_.data(), 1)[0];
+  }
+  void unpack(ConstBlock from, double scale, const Array& to) override {
+    gpu::unpack(main_, from, scale, to);
   }
   void to_rows(ConstBlock block, double scale, const RowLayout& layout, void* rows) override {
     gpu::to_rows(main_, block, scale, layout, rows);

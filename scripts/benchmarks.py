@@ -41,6 +41,9 @@ class Case:
         settings = (f"compute.placement={self.placement}", *self.settings)
         return [word for setting in settings for word in ("--set", setting)]
 
+    def measure(self, program: str, result: Path) -> None:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Bench(Case):
@@ -84,6 +87,28 @@ class Run(Case):
         return {"box": {"volume_fraction": 0.01}, "particles": particles, "run": run}
 
 
+@dataclass(frozen=True)
+class Sweep(Case):
+    """`perrin sweep` over volume fractions, from its launch to its end."""
+
+    points: int = 16
+    steps: int = 10000
+    at_once: int | str = "auto"
+
+    def measure(self, program: str, result: Path) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            base = Run(self.placement, self.particles, steps=self.steps).configuration(
+                Path(scratch)
+            )
+            vary = {"box.volume_fraction": {"from": 0.1, "to": 0.25, "count": self.points}}
+            file = Path(scratch) / "sweep.yaml"
+            file.write_text(json.dumps({"base": base, "vary": vary, "at_once": self.at_once}))
+            start = time.monotonic()
+            command = [program, "sweep", str(file), "-o", f"{scratch}/out", *self.overrides()]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            result.write_text(json.dumps({"seconds": time.monotonic() - start}), encoding="utf-8")
+
+
 def write_droplet(path: Path, count: int) -> None:
     """A ball of unit spheres on a cubic lattice, at a volume fraction of 0.5."""
     spacing = (4 / 3 * math.pi / 0.5) ** (1 / 3)
@@ -94,12 +119,13 @@ def write_droplet(path: Path, count: int) -> None:
     path.write_text(f"{count}\n\n{''.join(rows)}", encoding="utf-8")
 
 
-def gpu_cases() -> dict[str, Bench | Run]:
-    found: dict[str, Bench | Run] = {}
+def gpu_cases() -> dict[str, Case]:
+    found: dict[str, Case] = {}
     for n in GPU_SIZES:
         found[f"gpu-{n}"] = Bench("gpu", n, scan=True)
         found[f"tight-{n}"] = Bench("gpu", n, ("hydrodynamics.tolerance=1e-4",))
         found[f"contact-{n}"] = Bench("gpu", n, (REPULSION,))
+        found[f"reproducible-{n}"] = Bench("gpu", n, (REPULSION, "compute.reproducible=true"))
         found[f"run-{n}"] = Run("gpu", n, (REPULSION,))
     found["gpu-1e7-capped"] = Bench("gpu", "1e7", ("compute.memory=8 GiB",))
     for fraction in ("0.01", "0.45"):
@@ -113,8 +139,8 @@ def gpu_cases() -> dict[str, Bench | Run]:
     return found
 
 
-def hybrid_cases() -> dict[str, Bench | Run]:
-    found: dict[str, Bench | Run] = {}
+def hybrid_cases() -> dict[str, Case]:
+    found: dict[str, Case] = {}
     for n in ("1e5", "1e6"):
         found[f"hybrid-{n}"] = Bench("hybrid", n, WINDOWED, scan=True)
         settings = (*WINDOWED, "compute.threads=4")
@@ -125,10 +151,10 @@ def hybrid_cases() -> dict[str, Bench | Run]:
     return found
 
 
-def cpu_cases() -> dict[str, Bench | Run]:
+def cpu_cases() -> dict[str, Case]:
     alone = "compute.threads=1"
     long_cutoff = "compute.ewald={cutoff: 6, order: 6}"
-    found: dict[str, Bench | Run] = {
+    found: dict[str, Case] = {
         "cpu-1e5": Bench("cpu", "1e5", WINDOWED, scan=True),
         "cpu-1e6": Bench("cpu", "1e6", (*WINDOWED, "run.steps=32")),
         "cpu-1e4-1-thread": Bench("cpu", "1e4", (alone, "hydrodynamics.window=20")),
@@ -143,8 +169,8 @@ def cpu_cases() -> dict[str, Bench | Run]:
     return found
 
 
-def kernel_cases() -> dict[str, Bench | Run]:
-    found: dict[str, Bench | Run] = {}
+def kernel_cases() -> dict[str, Case]:
+    found: dict[str, Case] = {}
     for placement, n, in_open_space in (("gpu", "1e6", "3e4"), ("cpu", "1e5", "3e3")):
         found[f"kernel-{placement}-equal"] = Bench(placement, n)
         found[f"kernel-{placement}-mixture"] = Bench(placement, n, mixture=True)
@@ -155,7 +181,7 @@ def kernel_cases() -> dict[str, Bench | Run]:
     return found
 
 
-def force_cases() -> dict[str, Bench | Run]:
+def force_cases() -> dict[str, Case]:
     variants = {
         "none": (),
         "repulsion": (REPULSION,),
@@ -171,6 +197,14 @@ def force_cases() -> dict[str, Bench | Run]:
     }
 
 
+def sweep_cases() -> dict[str, Case]:
+    return {
+        "sweep-together": Sweep("gpu", "2000", (REPULSION,)),
+        "sweep-in-turn": Sweep("gpu", "2000", (REPULSION,), at_once=1),
+        "sweep-tiny": Sweep("cpu", "10", points=1000, steps=10),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path, help="where the results go")
@@ -180,6 +214,7 @@ def main() -> None:
 
     options.directory.mkdir(parents=True, exist_ok=True)
     known = gpu_cases() | hybrid_cases() | cpu_cases() | kernel_cases() | force_cases()
+    known |= sweep_cases()
     for pattern in options.patterns:
         names = fnmatch.filter(known, pattern)
         if not names:

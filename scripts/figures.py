@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks import ORDERS, TOLERANCES
 
+from perrin._stored import Json, read_json
 from perrin.report.drawing import GREY, INK, colour, finish, house_style, new_axes
-from perrin.report.files import Json, read_json
 from perrin.report.page import Plot
 
 ORDER_COLOURS = dict(zip(ORDERS, (colour(4), colour(2), colour(3)), strict=True))

@@ -7,7 +7,9 @@ cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
 readonly build_packages=(
   g++ cmake ninja-build pkg-config libhwy-dev libfftw3-dev libtbb-dev libyaml-cpp-dev libhdf5-dev
   nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev librandom123-dev libudunits2-dev
+  libxxhash-dev python3-dev python3-venv
 )
+readonly venv=build/venv
 
 announce() { printf '\n== %s (at %d s)\n' "$*" "$SECONDS" >&2; }
 
@@ -38,17 +40,26 @@ install_missing() {
 # Installs what the tests need, and sets llvm to the release of Clang that goes with them.
 install_test_tools() {
   # Releases format differently. Every supported system ships this one.
-  install_missing "${build_packages[@]}" libgtest-dev libgmock-dev python3-venv clang-format-19
+  install_missing "${build_packages[@]}" libgtest-dev libgmock-dev clang-format-19
+  # A machine that has a Slurm keeps its own.
+  command -v sbatch >/dev/null || install_missing slurmctld slurmd slurm-client munge
   llvm=22 # its clang-tidy leaves system headers alone, and is faster by half
   apt-cache show "clang-tidy-$llvm" &>/dev/null || llvm=19
   install_missing {clang,clang-tidy,llvm}-"$llvm" {libclang-rt,libomp}-"$llvm"-dev
 }
 
+# Installs into the virtual environment, which it makes if need be.
+pip_install() {
+  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
 # Builds in build/, with any further arguments passed to CMake.
 build() {
   announce "Building"
-  # The CUDA toolkit does not put itself on the PATH.
-  PATH=$PATH:/usr/local/cuda/bin CMAKE_GENERATOR=Ninja cmake -S . -B build -UCMAKE_CUDA_ARCHITECTURES "$@"
+  pip_install --constraint tests/constraints.txt nanobind scikit-build-core
+  CMAKE_GENERATOR=Ninja cmake -S . -B build -UCMAKE_CUDA_ARCHITECTURES -DPERRIN_PYTHON=ON \
+    -DPython_EXECUTABLE="$PWD/$venv/bin/python" "$@"
   cmake --build build --parallel "$(nproc)"
 }
 
@@ -59,14 +70,10 @@ build_sanitized() {
   cmake --build build/sanitized --parallel "$(nproc)" --target "$1"
 }
 
-# Installs the Python package, with what it needs, and leaves its commands in build/.
-install_report() {
-  install_missing python3-venv
-  if [[ ! -x build/venv/bin/perrin-report || ! -x build/venv/bin/perrin-import ]]; then
-    announce "Installing perrin-report and perrin-import into build/venv"
-    /usr/bin/python3 -m venv build/venv
-    build/venv/bin/pip install --quiet --disable-pip-version-check --editable .
-  fi
-  ln -sf venv/bin/perrin-report build/perrin-report
-  ln -sf venv/bin/perrin-import build/perrin-import
+# Installs the Python package from what has been built, and leaves all three commands in build/.
+# Any arguments are passed to pip.
+install_package() {
+  announce "Installing the Python package into $venv"
+  pip_install --no-build-isolation --config-settings build-dir=build "$@" .
+  ln -sf venv/bin/perrin-report venv/bin/perrin-import build/
 }

@@ -22,6 +22,9 @@ target_compile_definitions(perrin_unit_tests
   PRIVATE PERRIN_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 target_link_libraries(perrin_validation_tests PRIVATE perrin_validation)
 
+add_executable(perrin_product_benchmark benchmarks/product.cpp)
+target_link_libraries(perrin_product_benchmark PRIVATE perrin_app)
+
 # It has its own copy of the parsers, since only those should tell the fuzzer where they have been.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp support/parsers.cpp
      ${PROJECT_SOURCE_DIR}/app/config/*.cpp ${PROJECT_SOURCE_DIR}/app/start/xyz*.cpp)

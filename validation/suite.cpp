@@ -1,8 +1,6 @@
 #include "validation/suite.hpp"
 
 #include <fmt/core.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <array>
 #include <atomic>
@@ -14,6 +12,7 @@
 #include <utility>
 
 #include "app/run/driver.hpp"
+#include "app/run/scheduler.hpp"
 #include "app/start/initial_system.hpp"
 
 namespace perrin::validation {
@@ -46,23 +45,6 @@ std::uint32_t derive_seed(std::uint64_t seed, const std::string& purpose) {
   return derived;
 }
 
-/// Roughly, in steps of one particle with hydrodynamics.
-double work_of(const Config& config) {
-  constexpr double kStepsToStart = 200;
-  constexpr double kOverheadInParticles = 100;
-  const double particles = config.particles.count();
-  const auto step = [&](const HydrodynamicSettings& fluid) {
-    if (fluid.model == HydrodynamicModel::kNone) return 0.2 * particles;
-    return fluid.sampler == Sampler::kCholesky ? particles * particles / 2 : particles;
-  };
-  double work = kStepsToStart * particles;
-  for (const Config& stage : stages_of(config)) {
-    work +=
-        static_cast<double>(stage.run.steps) * (step(stage.hydrodynamics) + kOverheadInParticles);
-  }
-  return work;
-}
-
 void add_runs(CaseReport& report, const SuiteSettings& settings, std::deque<Run>& runs) {
   for (const Experiment& experiment : report.subject->design(settings.effort)) {
     for (int replica = 0; replica < experiment.replicas; ++replica) {
@@ -71,7 +53,7 @@ void add_runs(CaseReport& report, const SuiteSettings& settings, std::deque<Run>
       std::vector<std::string> overrides = settings.overrides;
       overrides.push_back(fmt::format("run.seed={}", derive_seed(settings.seed, purpose)));
       Config config = parse_config(experiment.yaml, overrides);
-      const double work = work_of(config);
+      const double work = expected_work(config, config.particles.count());
       runs.push_back({&report, experiment, std::move(config), work});
     }
   }
@@ -92,29 +74,24 @@ void simulate(Run& run, const Machine& machine, RunControl control) {
   if (result.complete) run.summary = result.summaries.back();
 }
 
-/// Hands out the runs, the longest first so that all workers finish together.
-class Queue {
+/// Performs the runs side by side, with one account of their progress.
+class Workshop {
  public:
-  Queue(std::deque<Run>& runs, const SuiteSettings& settings) : settings_(settings) {
-    for (Run& run : runs) {
-      order_.push_back(&run);
+  explicit Workshop(const SuiteSettings& settings) : settings_(settings) {}
+
+  void work_off(std::deque<Run>& runs) {
+    std::vector<Demand> demands;
+    for (const Run& run : runs) {
+      demands.push_back({run.work});
       work_ += run.work;
     }
-    std::ranges::stable_sort(order_, std::ranges::greater{}, &Run::work);
-  }
-
-  void work_off() {
-    const Machine machine = settings_.make_machine();
-    for (std::size_t i = next_++; i < order_.size() && !refused_; i = next_++) {
-      perform(*order_[i], machine);
-    }
+    schedule(demands, {settings_.workers}, [&](std::size_t index, int /*card*/) {
+      perform(runs[index], settings_.make_machine());
+    });
   }
 
  private:
   void perform(Run& run, const Machine& machine) {
-    const Config& last = stages_of(run.config).back();
-    const auto steps = static_cast<double>(last.first_step + last.run.steps);
-    std::uint64_t first_step = 0;
     double counted = 0;
     const auto count_up_to = [&](double share) {
       const std::scoped_lock lock(progress_);
@@ -123,12 +100,7 @@ class Queue {
     };
     RunControl control;
     control.should_stop = [this] { return refused_.load(); };
-    control.on_stage = [&](const Config& stage, std::uint64_t /*step*/) {
-      first_step = stage.first_step;
-    };
-    control.on_progress = [&](std::uint64_t step, double /*seconds*/) {
-      count_up_to(static_cast<double>(first_step + step) / steps);
-    };
+    report_share(control, run.config, count_up_to);
 
     const Clock::time_point start = Clock::now();
     try {
@@ -145,8 +117,6 @@ class Queue {
   }
 
   const SuiteSettings& settings_;
-  std::vector<Run*> order_;
-  std::atomic<std::size_t> next_ = 0;
   std::atomic<bool> refused_ = false;
   std::mutex progress_;
   double work_ = 0;
@@ -216,14 +186,7 @@ SuiteReport run_suite(std::span<const Case* const> cases, const SuiteSettings& s
   std::deque<Run> runs;
   for (CaseReport& report : suite.cases) add_runs(report, settings, runs);
 
-  Queue queue(runs, settings);
-  const int workers = std::min(settings.workers, static_cast<int>(runs.size()));
-  tbb::task_arena(std::min(workers, tbb::this_task_arena::max_concurrency())).execute([&] {
-    // Isolated, so that a probe's own parallel loop does not take on a whole worker as it waits.
-    tbb::parallel_for(0, workers, [&](int /*worker*/) {
-      tbb::this_task_arena::isolate([&] { queue.work_off(); });
-    });
-  });
+  Workshop(settings).work_off(runs);
 
   for (CaseReport& report : suite.cases) conclude(report, runs, settings.effort);
   if (suite.checks() > kMostChecks)

@@ -21,7 +21,7 @@ struct SuiteSettings {
   std::uint64_t seed = 0;              ///< from which each run's own is derived
   std::vector<std::string> overrides;  ///< for every run, as `--set` takes them
   int workers = 1;                     ///< runs side by side, on one thread each
-  /// Called once by each worker, on its thread.
+  /// Called for each run, on its thread.
   std::function<Machine()> make_machine;
   /// Told the share of the work that is done, by one worker at a time.
   std::function<void(double)> on_progress = [](double) {};

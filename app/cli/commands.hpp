@@ -19,6 +19,13 @@ struct RunOptions {
   std::vector<std::string> overrides;
 };
 
+struct SweepOptions {
+  std::string file;
+  std::optional<std::string> directory;
+  bool slurm = false;
+  std::vector<std::string> overrides;
+};
+
 struct ApplyOptions {
   std::string input;
   std::string output;
@@ -56,8 +63,11 @@ struct ValidateOptions {
   std::vector<std::string> overrides;
 };
 
-/// Returns the exit status.
+// These return the exit status.
 int run_command(const RunOptions& options);
+int sweep_command(const SweepOptions& options);
+int collect_command(const std::string& directory);
+
 void apply_command(const ApplyOptions& options);
 void analyze_command(const AnalyzeOptions& options);
 void export_command(const ExportOptions& options);

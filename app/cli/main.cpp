@@ -119,6 +119,22 @@ void add_validate(CLI::App& app, ValidateOptions& options) {
   command.callback([&options] { validate_command(options); });
 }
 
+void add_sweep(CLI::App& app, SweepOptions& options, int& status) {
+  CLI::App& command = *app.add_subcommand("sweep", "Run what is missing of a parameter sweep");
+  add_path(command, "SWEEP", options.file, "The sweep's YAML file")->required();
+  add_path(command, "-o,--output", options.directory, "Write here, not to output.directory");
+  add_overrides(command, options.overrides);
+  command.add_flag("--slurm", options.slurm, "Submit the runs as job arrays, and return");
+  command.callback([&options, &status] { status = sweep_command(options); });
+}
+
+void add_collect(CLI::App& app, std::string& directory, int& status) {
+  CLI::App& command =
+      *app.add_subcommand("collect", "Show how far a sweep is, and write its results so far");
+  add_path(command, "DIR", directory, "The sweep's directory")->required();
+  command.callback([&directory, &status] { status = collect_command(directory); });
+}
+
 void add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App& command = *app.add_subcommand("bench", "Time a step and a product on this machine");
   add_count(command, "--particles", options.particles, "The number of spheres")
@@ -141,8 +157,12 @@ int parse_and_run(int argc, char** argv) {
   AnalyzeOptions analyze;
   ExportOptions exported;
   ValidateOptions validate;
+  SweepOptions sweep;
+  std::string collected;
   BenchOptions bench;
   add_run(app, run, status);
+  add_sweep(app, sweep, status);
+  add_collect(app, collected, status);
   add_apply(app, apply);
   add_analyze(app, analyze);
   add_export(app, exported);

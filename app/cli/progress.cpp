@@ -43,31 +43,32 @@ std::string describe_progress(std::uint64_t step, std::uint64_t steps, double se
                      static_cast<int>(100 * fraction(step, steps)), 1e3 * seconds_per_step, time);
 }
 
-std::string progress_bar(std::uint64_t step, std::uint64_t steps, double seconds, int width) {
-  std::string description = describe_progress(step, steps, seconds);
+std::string progress_bar(double share, const std::string& description, int width) {
   const int taken = std::max(kDescriptionWidth, static_cast<int>(description.size())) + 3;
   const int cells = std::min(kLongestBar, width - taken);
   if (cells < kShortestBar) return description;
-  const auto filled = static_cast<int>(cells * fraction(step, steps));
+  const auto filled = static_cast<int>(cells * share);
   return fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(cells - filled, '.'),
                      description);
 }
 
-Progress::Progress(Console& console, std::uint64_t steps)
-    : console_(console),
-      steps_(steps),
-      next_report_seconds_(console.is_terminal() ? 0 : kFirstLineSeconds) {}
+Progress::Progress(Console& console)
+    : console_(console), next_report_seconds_(console.is_terminal() ? 0 : kFirstLineSeconds) {}
 
-void Progress::update(std::uint64_t step, double seconds) {
-  if (seconds < next_report_seconds_ && step < steps_) return;
+void Progress::update(double share, double seconds, const std::function<std::string()>& describe) {
+  if (seconds < next_report_seconds_ && share < 1) return;
   if (console_.is_terminal()) {
-    console_.show_status(progress_bar(step, steps_, seconds, Console::status_width()));
-    if (step == steps_) console_.end_status();
+    console_.show_status(progress_bar(share, describe(), Console::status_width()));
+    if (share >= 1) console_.end_status();
     next_report_seconds_ = seconds + kRedrawSeconds;
   } else {
-    console_.note(describe_progress(step, steps_, seconds));
+    console_.note(describe());
     next_report_seconds_ = seconds + std::min(seconds, kMostSecondsBetweenLines);
   }
+}
+
+void Progress::update(std::uint64_t step, std::uint64_t steps, double seconds) {
+  update(fraction(step, steps), seconds, [&] { return describe_progress(step, steps, seconds); });
 }
 
 }  // namespace perrin

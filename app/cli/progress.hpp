@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "app/cli/console.hpp"
@@ -13,19 +14,19 @@ std::string format_duration(double seconds);
 /// The step, the speed and the time left, `seconds` after step 0. `step` is at least 1.
 std::string describe_progress(std::uint64_t step, std::uint64_t steps, double seconds);
 
-/// The same after a bar, where that fits into `width` characters.
-std::string progress_bar(std::uint64_t step, std::uint64_t steps, double seconds, int width);
+/// A description after a bar, where that fits into `width` characters.
+std::string progress_bar(double share, const std::string& description, int width);
 
 /// Shows a bar on a terminal. Elsewhere it prints plain lines, ever more rarely.
 class Progress {
  public:
-  Progress(Console& console, std::uint64_t steps);
+  explicit Progress(Console& console);
 
-  void update(std::uint64_t step, double seconds);
+  void update(double share, double seconds, const std::function<std::string()>& describe);
+  void update(std::uint64_t step, std::uint64_t steps, double seconds);
 
  private:
   Console& console_;
-  std::uint64_t steps_;
   double next_report_seconds_;
 };
 

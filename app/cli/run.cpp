@@ -39,6 +39,7 @@ int run(const Config& config, std::optional<SavedRun> saved, const Stopwatch& si
   const std::size_t particles = (saved ? saved->checkpoint.start : *start).positions.size();
 
   std::optional<Progress> progress;
+  std::uint64_t steps = 0;
   bool has_advanced = false;
   RunControl control;
   control.directory = directory;
@@ -50,11 +51,12 @@ int run(const Config& config, std::optional<SavedRun> saved, const Stopwatch& si
                              config.stages.empty() ? "" : "stage " + stage.stage_name + ": ",
                              step == 0 ? "running" : fmt::format("resuming at step {}:", step),
                              particles, stage.run.steps, directory));
-    progress.emplace(console, stage.run.steps);
+    progress.emplace(console);
+    steps = stage.run.steps;
   };
   control.on_progress = [&](std::uint64_t step, double seconds) {
     has_advanced = true;
-    progress->update(step, seconds);
+    progress->update(step, steps, seconds);
   };
   // However short its limit, a job that is started again and again gets somewhere.
   control.should_stop = [&] {
@@ -62,7 +64,7 @@ int run(const Config& config, std::optional<SavedRun> saved, const Stopwatch& si
                                                       config.run.wall_seconds.value_or(HUGE_VAL));
   };
 
-  const RunResult result = saved ? resume_simulation(config, machine, std::move(*saved), control)
+  const RunResult result = saved ? Driver(config, machine, control, std::move(*saved)).run()
                                  : run_simulation(config, machine, std::move(*start), control);
   console.release_notes();
   if (result.complete) {

@@ -90,11 +90,11 @@ void validate_command(const ValidateOptions& options) {
   settings.seed = config.seed;
   settings.overrides = options.overrides;
   settings.workers = hardware.threads;
-  settings.make_machine = [&config] {
+  const auto rates = open_rate_cache(CacheAccess::kReadOnly);
+  settings.make_machine = [&] {
     ComputeSettings compute = config.compute;
     compute.threads = 1;
-    // Rates that were measured beside other runs are not fit to keep.
-    return assemble_machine(compute, CacheAccess::kReadOnly, [](const std::string&) {});
+    return machine_among_others(compute, rates);
   };
   settings.on_progress = [&console, show = progress_on(console)](double share) {
     console.release_notes();

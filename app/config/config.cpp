@@ -38,11 +38,8 @@ std::vector<std::string> spellings_of(const std::string& key) {
 }
 
 void allow_sections(const Field& root) {
-  // First, since a newer format may have any keys.
-  if (const Field format = root["format_version"]; format.given()) {
-    const std::uint64_t found = format.whole(1, kMostSteps);
-    if (found > kConfigFormat) format.fail(too_new(found, kConfigFormat));
-  }
+  require_format(root, kConfigFormat);
+  if (root["base"].given()) root["base"].fail("this file describes a sweep; use `perrin sweep`");
   root.allow_keys({"format_version", "fluid", "flow", "box", "particles", "forces", "hydrodynamics",
                    "electrostatics", "compute", "run", "stages", "output"});
 }
@@ -155,6 +152,35 @@ Config read_stage(StageTree stage, const std::filesystem::path& directory,
   throw InputError(in_stage(error.what(), stage.name));
 }
 
+Node tree_of(std::span<const std::string> overrides) {
+  Node tree;
+  apply_overrides(tree, overrides);
+  return tree;
+}
+
+}  // namespace
+
+InputError Origins::locate(const SettingError& error) const {
+  std::string key = error.key();
+  Origin origin;
+  if (tree_) {
+    origin = tree_->origin;  // for a default, which has no line
+    for (const std::string& spelling : spellings_of(error.key())) {
+      if (const Node* node = find_given(*tree_, spelling)) {
+        key = spelling;
+        origin = node->origin;
+        break;
+      }
+    }
+  }
+  InputError located(message_at(origin, key, in_stage(error.what(), stage_name_)));
+  return located;
+}
+
+bool Origins::gives(std::string_view key) const {
+  return tree_ && find_given(*tree_, key) != nullptr;
+}
+
 Config read_config(Node written, const std::filesystem::path& directory,
                    std::span<const std::string> overrides, StartFile start_file) {
   // An override would replace such a file, and hide what is wrong with it.
@@ -210,35 +236,6 @@ Config read_config(Node written, const std::filesystem::path& directory,
   return config;
 }
 
-Node tree_of(std::span<const std::string> overrides) {
-  Node tree;
-  apply_overrides(tree, overrides);
-  return tree;
-}
-
-}  // namespace
-
-InputError Origins::locate(const SettingError& error) const {
-  std::string key = error.key();
-  Origin origin;
-  if (tree_) {
-    origin = tree_->origin;  // for a default, which has no line
-    for (const std::string& spelling : spellings_of(error.key())) {
-      if (const Node* node = find_given(*tree_, spelling)) {
-        key = spelling;
-        origin = node->origin;
-        break;
-      }
-    }
-  }
-  InputError located(message_at(origin, key, in_stage(error.what(), stage_name_)));
-  return located;
-}
-
-bool Origins::gives(std::string_view key) const {
-  return tree_ && find_given(*tree_, key) != nullptr;
-}
-
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides,
                    StartFile start_file) {
   return read_config(read_yaml_file(file), file.parent_path(), overrides, start_file);
@@ -263,8 +260,12 @@ Config load_bench_config(std::string_view defaults, std::span<const std::string>
 }
 
 ApplyConfig load_apply_config(std::span<const std::string> overrides) {
+  return read_apply_config(tree_of(overrides));
+}
+
+ApplyConfig read_apply_config(Node written) {
   constexpr std::string_view kUsed = "fluid, hydrodynamics, electrostatics, compute and run.seed";
-  const auto tree = std::make_shared<const Node>(tree_of(overrides));
+  const auto tree = std::make_shared<const Node>(std::move(written));
   const Field root(*tree);
   allow_sections(root);
   refuse_unused(root, {"flow", "box", "particles", "forces", "stages", "output"}, "apply", kUsed);

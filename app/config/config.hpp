@@ -135,6 +135,13 @@ inline std::span<const Config> stages_of(const Config& config) {
   return config.stages.empty() ? std::span(&config, 1) : std::span(config.stages);
 }
 
+/// Calls change(config) on it and on each of its stages.
+template <class Change>
+void change_throughout(Config& config, Change change) {
+  change(config);
+  for (Config& stage : config.stages) change(stage);
+}
+
 /// What `perrin apply` takes from the command line.
 struct ApplyConfig {
   Fluid fluid;
@@ -153,6 +160,10 @@ enum class StartFile { kRequired, kMayBeGone };
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides,
                    StartFile start_file = StartFile::kRequired);
 
+/// The same from a tree. Relative files are taken from `directory`.
+Config read_config(Node written, const std::filesystem::path& directory,
+                   std::span<const std::string> overrides, StartFile start_file);
+
 /// The same from text. A relative start file is taken from the working directory.
 Config parse_config(std::string_view yaml, std::span<const std::string> overrides = {});
 
@@ -162,6 +173,7 @@ Config load_bench_config(std::string_view defaults, std::span<const std::string>
 
 /// The overrides may reach fluid, hydrodynamics, electrostatics, compute and run.seed.
 ApplyConfig load_apply_config(std::span<const std::string> overrides);
+ApplyConfig read_apply_config(Node written);
 
 /// The overrides may reach compute, run.seed, and hydrodynamics but for its model.
 ApplyConfig load_validate_config(std::span<const std::string> overrides);

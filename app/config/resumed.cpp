@@ -53,12 +53,6 @@ Values values_of(Config stage) {
   return values;
 }
 
-bool may_always_change(std::string_view key) {
-  constexpr std::array kFree{"compute.",      "output.directory", "output.checkpoint.",
-                             "run.wall_time", "run.max_move",     "format_version"};
-  return std::ranges::any_of(kFree, [&](const char* start) { return key.starts_with(start); });
-}
-
 void inherit_defaults(Config& stage, const Values& earlier) {
   const auto inherit = [&](const std::string& key, std::uint64_t& value) {
     if (!stage.origins.gives(key)) value = std::stoull(earlier.at(key));
@@ -88,6 +82,12 @@ void require_same(const Config& stage, const Values& earlier, MayChange may_chan
 }
 
 }  // namespace
+
+bool may_always_change(std::string_view key) {
+  constexpr std::array kFree{"compute.",      "output.directory", "output.checkpoint.",
+                             "run.wall_time", "run.max_move",     "format_version"};
+  return std::ranges::any_of(kFree, [&](const char* start) { return key.starts_with(start); });
+}
 
 std::vector<StageSettings> settings_by_stage(const Config& config) {
   std::vector<StageSettings> settings;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "app/config/config.hpp"
@@ -16,6 +17,9 @@ struct StageSettings {
 };
 
 std::vector<StageSettings> settings_by_stage(const Config& config);
+
+/// Whether a key has no bearing on the results.
+bool may_always_change(std::string_view key);
 
 /// How far a run has got.
 struct RunPoint {

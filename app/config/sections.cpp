@@ -6,8 +6,10 @@
 #include <cmath>
 #include <limits>
 #include <random>
+#include <utility>
 
 #include "app/config/number.hpp"
+#include "app/formats.hpp"
 
 namespace perrin {
 namespace {
@@ -103,6 +105,12 @@ void read_ewald(const Field& ewald, ComputeSettings& settings) {
 }
 
 }  // namespace
+
+void require_format(const Field& root, int newest) {
+  const Field format = root["format_version"];
+  const std::uint64_t found = format.given() ? format.whole(1, kMostSteps) : 1;
+  if (std::cmp_greater(found, newest)) format.fail(too_new(found, newest));
+}
 
 Fluid read_fluid(const Field& fluid) {
   fluid.allow_keys({"viscosity", "kT", "temperature"});
@@ -221,8 +229,6 @@ OutputConfig read_output(const Field& output, std::uint64_t steps) {
 
 std::uint64_t read_seed(const Field& seed) {
   if (seed.given()) return seed.whole(0, std::numeric_limits<std::uint64_t>::max());
-  // Short enough to survive tools that read every number as a double.
-  constexpr std::uint64_t kLargestDrawnSeed = 999'999'999'999'999;
   std::random_device entropy;
   return std::uniform_int_distribution<std::uint64_t>(0, kLargestDrawnSeed)(entropy);
 }

@@ -11,6 +11,12 @@ namespace perrin {
 
 // One reader for each top-level key. Each checks its keys and fills in their defaults.
 
+/// Short enough to survive tools that read every number as a double.
+inline constexpr std::uint64_t kLargestDrawnSeed = 999'999'999'999'999;
+
+/// Call it first, since a newer format may have any keys.
+void require_format(const Field& root, int newest);
+
 Fluid read_fluid(const Field& fluid);
 Flow read_flow(const Field& flow);
 BoxConfig read_box(const Field& box);

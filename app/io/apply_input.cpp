@@ -7,7 +7,7 @@
 #include <limits>
 #include <string>
 
-#include "core/errors.hpp"
+#include "core/device/held_array.hpp"
 
 namespace perrin {
 namespace {
@@ -51,8 +51,7 @@ class InputArray {
       const hsize_t extent = std::exchange(index[axis], rest % index[axis]);
       rest /= extent;
     }
-    throw InputError(fmt::format("{}[{}] is not finite. Remove every NaN and infinity.", name_,
-                                 fmt::join(index, ",")));
+    throw not_finite(name_, fmt::format("{}", fmt::join(index, ",")));
   }
 
  private:
@@ -98,11 +97,7 @@ std::vector<double> read_radii(const hdf5::File& file, hsize_t particles) {
   const InputArray array(file, "/radii", fmt::format("[{}], one for each position", particles));
   array.require_shape(array.shape() == hdf5::Shape{particles});
   std::vector<double> radii = array.read_finite<double>();
-  for (std::size_t i = 0; i < radii.size(); ++i) {
-    if (radii[i] <= 0) {
-      throw InputError(fmt::format("/radii[{}] is {}. A radius must be positive.", i, radii[i]));
-    }
-  }
+  require_positive_radii(radii, "/radii");
   return radii;
 }
 
@@ -131,6 +126,14 @@ ApplyInput read_datasets(const hdf5::File& file, bool for_noise) {
 }
 
 }  // namespace
+
+void require_positive_radii(std::span<const double> radii, std::string_view name) {
+  for (std::size_t i = 0; i < radii.size(); ++i) {
+    if (radii[i] <= 0) {
+      throw InputError(fmt::format("{}[{}] is {}. A radius must be positive.", name, i, radii[i]));
+    }
+  }
+}
 
 ApplyInput read_apply_input(const std::filesystem::path& path, bool for_noise) {
   try {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include "app/io/hdf5.hpp"
@@ -18,6 +20,8 @@ struct ApplyInput {
   std::vector<double> charges;  ///< as [K][N]; empty if the file has none
   hdf5::Shape charges_shape;    ///< [N] or [K,N]
 };
+
+void require_positive_radii(std::span<const double> radii, std::string_view name);
 
 /// Throws an InputError that names the file and the dataset.
 ApplyInput read_apply_input(const std::filesystem::path& path, bool for_noise);

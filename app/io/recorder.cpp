@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <fstream>
-#include <iomanip>
-#include <sstream>
 #include <utility>
 
 #include "app/formats.hpp"
+#include "app/io/csv.hpp"
 #include "app/io/run_directory.hpp"
 #include "app/io/trajectory_reader.hpp"
 
@@ -21,14 +20,6 @@ constexpr std::size_t kMostQueuedFrames = 64;
 int queue_capacity(const System& system) {
   const std::size_t frame_bytes = system.positions.size() * sizeof(Vec3d);
   return static_cast<int>(std::clamp<std::size_t>(kQueueBytes / frame_bytes, 1, kMostQueuedFrames));
-}
-
-/// Names come from the user, but each starts with a word of ours, so none is taken for a formula.
-std::string as_cell(std::string_view name) {
-  if (name.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(name);
-  std::ostringstream cell;
-  cell << std::quoted(name, '"', '"');
-  return cell.str();
 }
 
 [[noreturn]] void refuse_to_continue(const std::filesystem::path& path, std::string_view problem) {

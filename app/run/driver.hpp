@@ -4,14 +4,18 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "app/analysis/observables.hpp"
 #include "app/config/config.hpp"
 #include "app/io/summary.hpp"
+#include "app/run/keeper.hpp"
 #include "core/device/machine.hpp"
+#include "core/device/stage_clock.hpp"
 
 namespace perrin {
 
@@ -45,6 +49,9 @@ struct RunControl {
   std::function<bool()> should_stop = [] { return false; };
 };
 
+/// Has `tell` called with the share of all the run's steps that have been taken.
+void report_share(RunControl& control, const Config& config, std::function<void(double)> tell);
+
 struct RunResult {
   std::vector<Summary> summaries;  ///< of the stages that this call has completed
   bool complete = false;           ///< or stopped
@@ -52,15 +59,73 @@ struct RunResult {
   System system;                   ///< as the run left it
 };
 
-/// Runs every stage of `config` from `start`, which is usually `make_initial_system(config)` and
-/// must have the configuration's types. Bad settings throw an InputError that names their line.
+/// Takes a run through its stages, with its analysis and its files. Its first three arguments must
+/// outlive it. Bad settings throw an InputError that names their line.
+class Driver {
+ public:
+  /// `start` is usually `make_initial_system(config)`, and must have the configuration's types.
+  Driver(const Config& config, const Machine& machine, const RunControl& control, System start);
+  /// Goes on with the run in `control.directory`, whose configuration has been reconciled.
+  Driver(const Config& config, const Machine& machine, const RunControl& control, SavedRun saved);
+  ~Driver();
+
+  /// Takes all the steps that are left, unless it is stopped, and closes the files.
+  RunResult run() &&;
+
+  /// Returns false if it was stopped. Beyond its end the last stage goes on, unrecorded.
+  bool advance(std::uint64_t steps);
+  /// Writes a checkpoint and closes the files. No step may follow.
+  void close();
+
+  /// Adds these to the configuration's forces, until the next call or the next stage.
+  void give_forces(const HeldArray& forces);
+  /// Throws InputError in the middle of a window.
+  void set_positions(std::vector<Vec3d> positions);
+
+  /// That of the latest step, or of the first.
+  Simulation& simulation();
+  [[nodiscard]] const Config& stage_config() const { return stages_of(config_)[progress_.stage]; }
+  [[nodiscard]] const Checkpoint& progress() const { return progress_; }
+  [[nodiscard]] const Observables& observables() const { return observables_; }
+  [[nodiscard]] bool complete() const {
+    return progress_.summaries.size() == stages_of(config_).size();
+  }
+
+ private:
+  struct Stage;
+
+  void take_over_settings();
+  Keeper& keeper();
+  [[nodiscard]] System system_now() const;
+  Stage& stage();
+  Stage& stage_of_next_step();
+  void anchor_traps(std::vector<Force>& forces);
+  void start_simulation(Stage& stage);
+  void take_steps(Stage& stage, std::uint64_t end);
+  [[nodiscard]] std::uint64_t next_showing(const Config& config, std::uint64_t step) const;
+  void show(Stage& stage);
+  void save(const Stage& stage);
+  void conclude(const Stage& stage);
+
+  const Config& config_;
+  const Machine& machine_;
+  const RunControl& control_;
+  Checkpoint progress_;
+  std::optional<DirectoryLock> lock_;  ///< until the keeper has it
+  Observables observables_;
+  std::vector<Summary> summaries_;
+  std::optional<Keeper> keeper_;
+  std::unique_ptr<Stage> stage_;
+  Stopwatch since_checkpoint_;
+  bool failed_ = false;  ///< its state is then not fit to keep
+  bool closed_ = false;
+};
+
+/// Sets each one up on `start`, and so throws the InputError that running it would.
+void try_stages(std::span<const Config> stages, const Machine& machine, const System& start,
+                const Notify& notify);
+
 RunResult run_simulation(const Config& config, const Machine& machine, System start,
                          const RunControl& control = {});
-
-struct SavedRun;
-
-/// Goes on with the run in `control.directory`, whose configuration has been reconciled.
-RunResult resume_simulation(const Config& config, const Machine& machine, SavedRun saved,
-                            const RunControl& control);
 
 }  // namespace perrin

@@ -170,6 +170,7 @@ StageTable fit_rates(std::span<const StageSample> samples) {
 }
 
 StageTable RateBook::rates(Halves halves, Precision precision) {
+  const std::scoped_lock lock(mutex_);
   const auto page = [&](Half half, const std::string& name) {
     const std::string key = page_name(name, precision);
     if (pages_.contains(key)) return pages_[key];
@@ -192,6 +193,7 @@ StageTable RateBook::rates(Halves halves, Precision precision) {
 }
 
 void RateBook::time_transforms(Device& device, Vec3i mesh, Precision precision) {
+  const std::scoped_lock lock(mutex_);
   const std::string key = page_of_mesh(device.name(), mesh, precision);
   if (pages_.contains(key)) return;
   Stopwatch watch;
@@ -208,6 +210,7 @@ void RateBook::time_transforms(Device& device, Vec3i mesh, Precision precision) 
 
 StageTable RateBook::for_mesh(StageTable general, const std::string& device, Vec3i mesh,
                               Precision precision) const {
+  const std::scoped_lock lock(mutex_);
   const auto page = pages_.find(page_of_mesh(device, mesh, precision));
   if (page != pages_.end()) general[kFftRow] = page->second[kFftRow];
   return general;

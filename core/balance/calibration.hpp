@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <map>
+#include <mutex>
 #include <span>
 #include <string>
 
@@ -17,7 +19,8 @@ struct StageSample {
 StageTable fit_rates(std::span<const StageSample> samples);
 
 /// The cost model's rates for this machine. Each half is timed once on each device, on small
-/// suspensions, and remembered under a name that changes when its speed could.
+/// suspensions, and remembered under a name that changes when its speed could. Threads may share
+/// it.
 class RateBook {
  public:
   using Pages = std::map<std::string, StageTable>;
@@ -44,8 +47,9 @@ class RateBook {
   virtual void keep(const Pages& /*pages*/) {}
 
  private:
+  mutable std::mutex mutex_;
   Pages pages_;
-  double spent_ms_ = 0;
+  std::atomic<double> spent_ms_ = 0;
 };
 
 }  // namespace perrin

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/device/array.hpp"
 #include "core/device/memory.hpp"
 #include "core/dynamics/force_law.hpp"
 #include "core/dynamics/motion.hpp"
@@ -82,6 +83,8 @@ class Device {
   /// Either side may be in host memory.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
+  /// Also waits for what other libraries have given the same hardware.
+  virtual void synchronize_all() { synchronize(); }
   /// What this device is given next waits for all that `other` has been given so far.
   virtual void follow(Device& other) { other.synchronize(); }
   /// Times the copies and block operations.
@@ -101,6 +104,10 @@ class Device {
   virtual std::vector<double> inner_products(ConstBlock a, ConstBlock b) = 0;
   /// out = a weights, or out += a weights; `weights` has a row for each column of `a`.
   virtual void mix(ConstBlock a, std::span<const double> weights, bool add, Block out) = 0;
+
+  /// Array::pack for every row. Waits for the largest of its results.
+  virtual double pack(const Array& from, Block to) = 0;
+  virtual void unpack(ConstBlock from, double scale, const Array& to) = 0;
 
   virtual void to_rows(ConstBlock block, double scale, const RowLayout& layout, void* rows) = 0;
   virtual void from_rows(const void* rows, const RowLayout& layout, Block block) = 0;

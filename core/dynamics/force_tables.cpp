@@ -51,9 +51,9 @@ std::optional<PairPotential> potential_of(const Force& force) {
   return potential;
 }
 
-std::vector<Vec3d> steady_forces(const System& system, const SimulationSettings& settings) {
-  std::vector<Vec3d> steady = settings.given_forces;
-  for (const Force& force : settings.forces) {
+std::vector<Vec3d> steady_forces(const System& system, std::span<const Force> forces,
+                                 std::vector<Vec3d> steady) {
+  for (const Force& force : forces) {
     const auto* constant = std::get_if<ConstantForce>(&force.law);
     if (constant == nullptr) continue;
     steady.resize(system.positions.size());

@@ -23,7 +23,8 @@ std::vector<ContactLaw> contact_table(const System& system, const SimulationSett
 std::optional<PairPotential> potential_of(const Force& force);
 
 /// By particle, all that does not depend on the positions; empty if that is nothing.
-std::vector<Vec3d> steady_forces(const System& system, const SimulationSettings& settings);
+std::vector<Vec3d> steady_forces(const System& system, std::span<const Force> forces,
+                                 std::vector<Vec3d> steady);
 
 /// By type.
 std::vector<Vec3d> trap_stiffness(const System& system, std::span<const Force> forces);

@@ -106,7 +106,10 @@ Forces::Forces(Device& device, const System& system, const SimulationSettings& s
       radii_(device.upload<double>(radii_of(system))),
       own_radii_(device.upload<double>(system.own_radii)),
       tables_(device, system, settings),
-      steady_(device.upload<Vec3d>(steady_forces(system, settings))),
+      steady_(device.upload<Vec3d>(steady_forces(system, settings.forces, settings.given_forces))),
+      beside_given_(device.upload<Vec3d>(settings.given_forces.empty()
+                                             ? std::vector<Vec3d>{}
+                                             : steady_forces(system, settings.forces, {}))),
       trap_stiffness_(device.upload<Vec3d>(trap_stiffness(system, settings.forces))),
       anchors_(device.memory()),
       frozen_(device.upload(
@@ -166,7 +169,7 @@ double Forces::bytes_for(const System& system, const SimulationSettings& setting
   std::size_t each = sizeof(int) + (system.own_radii.empty() ? 0 : sizeof(double)) +
                      (has_force<CoulombForce>(settings.forces) ? kForElectrostatics : 0);
   for (const bool has_array :
-       {!settings.given_forces.empty() || has_force<ConstantForce>(settings.forces), has_traps,
+       {!settings.given_forces.empty(), has_force<ConstantForce>(settings.forces), has_traps,
         needs_frozen_positions(settings), has_traps || has_pair_force(settings)}) {
     if (has_array) each += sizeof(Vec3d);
   }
@@ -181,6 +184,12 @@ double Forces::bytes_for(const System& system, const SimulationSettings& setting
 
 void Forces::reshape(const Box& box, double strain_since_frozen) {
   if (field_) field_->reshape(box, strain_since_frozen);
+}
+
+void Forces::replace_given(const HeldArray& forces) {
+  const Block steady = as_block(steady_, particles_);
+  take_in(forces, device_, steady);
+  if (beside_given_.size() > 0) device_.add(steady, as_block(beside_given_, particles_));
 }
 
 void Forces::begin_window(ConstBlock positions) {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/device/device.hpp"
+#include "core/device/held_array.hpp"
 #include "core/dynamics/potential_tables.hpp"
 #include "core/dynamics/simulation.hpp"
 
@@ -20,6 +20,7 @@ class Forces {
 
   /// Under shear: the box of the next positions.
   void reshape(const Box& box, double strain_since_frozen);
+  void replace_given(const HeldArray& forces);
   /// Call with the positions at which the mobility is frozen, since hard spheres must know it.
   void begin_window(ConstBlock positions);
   /// Those positions; none unless a mobility is frozen for several steps.
@@ -47,6 +48,7 @@ class Forces {
   std::optional<Buffer<int>> large_;
   PotentialTables tables_;
   Buffer<Vec3d> steady_;
+  Buffer<Vec3d> beside_given_;  ///< the constant forces, if there are given ones too
   Buffer<Vec3d> trap_stiffness_;
   Buffer<Vec3d> anchors_;
   Buffer<Vec3d> frozen_;

@@ -184,6 +184,10 @@ void Simulation::set_positions(std::span<const Vec3d> positions) {
   parts_->place(positions, parts_->step);
 }
 
+void Simulation::replace_given_forces(const HeldArray& forces) {
+  parts_->forces.replace_given(forces);
+}
+
 bool Simulation::tuning() const {
   bool any = false;
   parts_->for_each_engine([&](const Engine& engine) { any = any || engine.tuning(); });
@@ -207,6 +211,10 @@ std::uint64_t Simulation::step() const { return parts_->step; }
 
 std::vector<Vec3d> Simulation::positions() const {
   return parts_->device.download(parts_->positions.data, parts_->positions.size());
+}
+
+void Simulation::copy_positions(const HeldArray& to) const {
+  hand_out(parts_->device, parts_->positions, 1, to);
 }
 
 Box Simulation::box() const { return parts_->shear.box_at(parts_->step); }

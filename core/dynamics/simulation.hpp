@@ -16,11 +16,13 @@
 
 namespace perrin {
 
+struct HeldArray;
+
 struct SimulationSettings {
   Fluid fluid;
   Flow flow;
   std::vector<Force> forces;
-  std::vector<Vec3d> given_forces;  ///< none, or a fixed one for each particle
+  std::vector<Vec3d> given_forces;  ///< none, or one for each particle
   HydrodynamicSettings hydrodynamics;
   ElectrostaticSettings electrostatics;
   ComputeSettings compute;
@@ -65,6 +67,8 @@ class Simulation {
   void advance(std::uint64_t steps);
   /// Call between windows.
   void set_positions(std::span<const Vec3d> positions);
+  /// Only if the settings had some. After an InputError, call it again before the next step.
+  void replace_given_forces(const HeldArray& forces);
 
   /// Whether the balancer is still trying plans.
   [[nodiscard]] bool tuning() const;
@@ -74,6 +78,7 @@ class Simulation {
   [[nodiscard]] SimulationState state() const;
   [[nodiscard]] std::uint64_t step() const;
   [[nodiscard]] std::vector<Vec3d> positions() const;
+  void copy_positions(const HeldArray& to) const;
   /// The system's own, as far as the flow has tilted it.
   [[nodiscard]] Box box() const;
   /// Of all but the constant forces, at the current positions.

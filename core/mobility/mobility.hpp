@@ -14,14 +14,17 @@
 
 namespace perrin {
 
+struct HeldArray;
+
 /// What a Mobility will mostly be asked for. Anything else works too, but may be slower.
 struct MobilityUse {
   int force_columns = 1;  ///< at once
   int noise_columns = 0;
   std::span<const Vec3d> typical_forces;  ///< one column, for which the tolerance must hold too
+  double configurations = 1;              ///< with many, it tunes itself
 };
 
-/// The RPY mobility M of one configuration, on host arrays. K columns of N vectors are
+/// The RPY mobility M of one configuration. K columns of N vectors are
 /// stored as [K][N].
 class Mobility {
  public:
@@ -41,6 +44,11 @@ class Mobility {
 
   /// Independent columns with zero mean and covariance M.
   [[nodiscard]] std::vector<Vec3d> noise(int columns, const NormalSource& source);
+
+  // The same for arrays on any device. These need hydrodynamics, and another sampler than Cholesky.
+  void set_positions(const HeldArray& positions);
+  void apply(const HeldArray& forces, const HeldArray& velocities);
+  void noise(const NormalSource& source, const HeldArray& columns);
 
   [[nodiscard]] EngineReport report() const;
 

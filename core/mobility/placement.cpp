@@ -71,8 +71,9 @@ std::unique_ptr<Engine> place_engine(const Machine& machine, Job job,
     for (Contender& contender : field) contender.window_ms = measure(contender.blueprint, probe);
   }
   Contender& winner = *std::ranges::min_element(field, {}, &Contender::window_ms);
-  return std::make_unique<Engine>(std::move(winner.blueprint), probe, notify,
-                                  watch.lap() - (machine.rates->spent_ms() - calibrated_ms));
+  return std::make_unique<Engine>(
+      std::move(winner.blueprint), probe, notify,
+      std::max(0.0, watch.lap() - (machine.rates->spent_ms() - calibrated_ms)));
 }
 
 Rehearsal::Rehearsal(Engine& engine, const Job& job, std::span<const Vec3d> positions,

@@ -5,8 +5,9 @@
 namespace perrin {
 namespace {
 
-Job with_columns(Job job, int columns) {
-  job.force_columns = columns;
+Job for_use(Job job, const PointUse& use) {
+  job.force_columns = use.columns;
+  job.windows = use.configurations;
   return job;
 }
 
@@ -36,31 +37,29 @@ PointSum::PointSum(const Machine& machine, const Box& box, std::shared_ptr<const
                    std::span<const Vec3d> positions, const ComputeSettings& compute,
                    const PointUse& use, const Notify& notify)
     : sum_(machine,
-           with_columns(job_of_points(box, std::move(kernel), positions, use.tolerance, compute),
-                        use.columns),
+           for_use(job_of_points(box, std::move(kernel), positions, use.tolerance, compute), use),
            positions, pack_scalars(use.typical_sources, static_cast<int>(positions.size())),
            notify) {}
 
-Potentials PointSum::potentials(std::span<const double> sources) {
+void PointSum::potentials(const HeldArray& sources, const HeldArray& potentials,
+                          const HeldArray& fields) {
   const Job& job = sum_.job();
-  const ScalarColumns layout{job.particles};
-  std::vector<Vec3d> results = sum_.apply(pack_scalars(sources, job.particles));
-  const Block block{results.data(), layout.result_length(),
-                    static_cast<int>(sources.size() / job.particles)};
   const double scale = job.suspension.interaction.kernel->scale();
-  Potentials found;
-  for (int c = 0; c < block.columns; ++c) {
-    for (int i = 0; i < job.particles; ++i) {
-      found.potentials.push_back(scale * layout.potentials(block, c)[i]);
-      found.fields.push_back(scale / job.suspension.radius * ScalarColumns::fields(block, c)[i]);
-    }
-  }
+  sum_.apply(sources,
+             {{fields, scale / job.suspension.radius}, {potentials, scale, job.particles}});
+}
+
+Potentials PointSum::potentials(std::span<const double> sources) {
+  Potentials found{std::vector<double>(sources.size()), std::vector<Vec3d>(sources.size())};
+  potentials(sum_.on_host(sources), sum_.on_host(std::span(found.potentials)),
+             sum_.on_host(std::span(found.fields)));
   return found;
 }
 
 std::vector<Vec3d> PointSum::flow(std::span<const Vec3d> forces) {
-  std::vector<Vec3d> velocities = sum_.apply(forces);
-  for (Vec3d& u : velocities) u = sum_.job().suspension.interaction.kernel->scale() * u;
+  std::vector<Vec3d> velocities(forces.size());
+  sum_.apply(sum_.on_host(forces), {{sum_.on_host(std::span(velocities)),
+                                     sum_.job().suspension.interaction.kernel->scale()}});
   return velocities;
 }
 

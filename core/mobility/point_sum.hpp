@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/mobility/host_sum.hpp"
+#include "core/mobility/array_sum.hpp"
 
 namespace perrin {
 
@@ -19,6 +19,7 @@ struct PointUse {
   double tolerance = 1e-3;
   int columns = 1;                               ///< at once
   std::span<const double> typical_sources = {};  ///< of a scalar kernel, for which it must hold too
+  double configurations = 1;                     ///< with many, it tunes itself
 };
 
 /// The job of summing `kernel` over points. Throws InputError for a kernel that is not finite.
@@ -28,7 +29,7 @@ Job job_of_points(const Box& box, std::shared_ptr<const Kernel> kernel,
 /// Columns of N numbers, laid out as ScalarColumns has them.
 std::vector<Vec3d> pack_scalars(std::span<const double> sources, int particles);
 
-/// A Kernel's sum over points, on host arrays and in the user's units. Only Coulomb can be summed
+/// A Kernel's sum over points, in the user's units. Only Coulomb can be summed
 /// in open space.
 class PointSum {
  public:
@@ -40,13 +41,16 @@ class PointSum {
   void set_positions(std::span<const Vec3d> positions) { sum_.set_positions(positions); }
   /// Of a scalar kernel.
   [[nodiscard]] Potentials potentials(std::span<const double> sources);
+  // The same for arrays on any device.
+  void set_positions(const HeldArray& positions) { sum_.set_positions(positions); }
+  void potentials(const HeldArray& sources, const HeldArray& potentials, const HeldArray& fields);
   /// Of a flow kernel.
   [[nodiscard]] std::vector<Vec3d> flow(std::span<const Vec3d> forces);
 
   [[nodiscard]] EngineReport report() const { return sum_.report(); }
 
  private:
-  HostSum sum_;
+  ArraySum sum_;
 };
 
 }  // namespace perrin

@@ -17,8 +17,8 @@ import settling
 import zimm_chain
 from study import Comparison, Findings, Run
 
+from perrin._stored import InputError, reading
 from perrin.report.drawing import finish, house_style
-from perrin.report.files import InputError, reading
 
 ROOT = Path(__file__).resolve().parents[2]
 STUDIES: dict[str, Callable[[Run], Findings]] = {

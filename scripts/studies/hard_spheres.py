@@ -6,8 +6,8 @@ import numpy as np
 from pairs import collision_drift
 from study import Comparison, Findings, Run
 
+from perrin._stored import InputError
 from perrin.report.drawing import colour, draw_with_band, floats, make_x_logarithmic, new_axes
-from perrin.report.files import InputError
 
 SPHERE = 4 * math.pi / 3
 

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 from scipy.constants import gas_constant
 
+from perrin._stored import InputError, Json, read_json
 from perrin.report.drawing import Array
-from perrin.report.files import InputError, Json, read_json
 
 
 class Comparison(NamedTuple):

@@ -18,7 +18,8 @@ from perrin.report import diffusion, drawing, page, snapshot, structure
 from perrin.report.cli import main
 from perrin.report.trajectory import read_sample
 
-from harness import ENDLESS, PATIENCE_S, overrides, succeed
+from harness import ENDLESS, PATIENCE_S, overrides, perrin, succeed
+from sweeps import write_sweep
 
 FREE = {"model": "none"}
 HOSTILE = ['<script>alert("&amp;")', r"_$\nope$ {{ 1 }} 胶体"]
@@ -277,3 +278,20 @@ def test_a_sheared_stage_shows_its_observables_against_strain(run):
     assert page.with_error(**done.summary["averages"]["stress_xy"]) in shown.texts
     assert f"end_to_end.{HOSTILE[0]}" in shown.texts
     assert "script" not in shown.tags
+
+
+def test_a_sweep_shows_each_result_against_each_key_and_its_failures(tmp_path):
+    sections = {"hydrodynamics": FREE}
+    trap = {"kind": "trap", "stiffness": 500}
+    vary = {"run.dt": [1e-4, 1e-3, 1e-2], "forces.<b>": [None, trap]}
+    assert perrin("sweep", write_sweep(tmp_path, vary, sections, replicas=2)).returncode == 1
+    assert main(["out", "--figures", "figures"]) == 0
+    report = Report(Path("out/report.html"))
+    assert not report.tags & {"script", "b"}
+    assert "Against forces.<b>" in report.text
+    assert "10 of 12" in report.text
+    assert report.text.count("the run has blown up") == 2
+    drawn = {path.stem for path in Path("figures").iterdir()}
+    for name in ("short_time_diffusion", "external_energy"):
+        assert {f"{name} by run_dt", f"{name} by forces__b_"} <= drawn
+    assert not any(name.startswith("pair_energy") for name in drawn)

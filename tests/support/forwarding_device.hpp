@@ -29,6 +29,10 @@ class ForwardingDevice : public Device {
   void mix(ConstBlock a, std::span<const double> weights, bool add, Block out) override {
     real_->mix(a, weights, add, out);
   }
+  double pack(const Array& from, Block to) override { return real_->pack(from, to); }
+  void unpack(ConstBlock from, double scale, const Array& to) override {
+    real_->unpack(from, scale, to);
+  }
   void to_rows(ConstBlock block, double scale, const RowLayout& layout, void* rows) override {
     real_->to_rows(block, scale, layout, rows);
   }

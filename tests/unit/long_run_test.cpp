@@ -27,7 +27,7 @@ TEST_F(LongRun, StepsPastTwoToThe32NeitherRepeatNoiseNorOverflow) {
     run_simulation(config, machine, make_initial_system(config, control.notify), control);
 
     config.run.steps = 3;
-    resume_simulation(config, machine, open_saved_run(*control.directory, config).value(), control);
+    Driver(config, machine, control, open_saved_run(*control.directory, config).value()).run();
     const TrajectoryReader trajectory(*control.directory / kTrajectoryFile);
     EXPECT_EQ(trajectory.step(3), first_step + 3);
     std::ifstream rows(*control.directory / kObservablesFile);

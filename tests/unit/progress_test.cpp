@@ -23,8 +23,8 @@ TEST(Progress, TimeLeftFollowsFromTheSpeedSoFar) {
 
 TEST(Progress, TheBarGivesWayToTheNumbers) {
   const std::string numbers = describe_progress(500, 2000, 30);
-  EXPECT_EQ(progress_bar(500, 2000, 30, 85), "[#####...............] " + numbers);
-  EXPECT_EQ(progress_bar(500, 2000, 30, 60), numbers);
+  EXPECT_EQ(progress_bar(0.25, numbers, 85), "[#####...............] " + numbers);
+  EXPECT_EQ(progress_bar(0.25, numbers, 60), numbers);
 }
 
 std::uint64_t settled_chunk(Pacer& pacer, double seconds_per_step) {

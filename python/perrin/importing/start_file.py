@@ -47,20 +47,13 @@ def fixed_length(texts: Sequence[str]) -> NDArray[Any]:
     return np.array(encoded, dtype=h5py.string_dtype("utf-8", max(1, *map(len, encoded))))
 
 
-def own_version() -> str:
-    try:
-        return metadata.version("perrin")
-    except metadata.PackageNotFoundError:  # run from the source tree
-        return "unknown"
-
-
 def write_metadata(file: h5py.File) -> None:
     file.attrs["format_version"] = np.int32(FORMAT_VERSION)
     file.create_group("h5md").attrs["version"] = np.array([1, 1], dtype=np.int32)
     for group, name, text in (
         ("author", "name", "unknown"),
         ("creator", "name", "perrin-import"),
-        ("creator", "version", own_version()),
+        ("creator", "version", metadata.version("perrin")),
     ):
         file["h5md"].require_group(group).attrs[name] = fixed_length([text]).reshape(())
 

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from .._stored import Json
 from .drawing import (
     COLOURS,
     INK,
@@ -15,7 +16,6 @@ from .drawing import (
     new_axes,
     short,
 )
-from .files import Json
 from .page import Cell, Plot, Table, Tile, to_precision, with_error
 
 COEFFICIENTS = {"short_time": "Short-time diffusion", "long_time": "Long-time diffusion"}

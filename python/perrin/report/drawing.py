@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from .files import Json
+from .._stored import Json
 from .page import Plot
 
 Array = NDArray[np.float64]

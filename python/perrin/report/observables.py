@@ -1,12 +1,11 @@
 """Figures of a stage's energies, stress and chain sizes."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 
+from .._stored import Json, read_table, reading
 from .drawing import COLOURS, Array, colour, finish, new_axes, short
-from .files import Json, reading, require_known_format
 from .page import Cell, Plot, Section, Table, with_error
 
 MOST_POINTS = 200
@@ -18,14 +17,9 @@ Columns = dict[str, Array]
 
 def read_columns(path: Path) -> Columns:
     """Empty if there are no rows."""
-    if not path.exists():
-        return {}
-    with reading(path), path.open(encoding="utf-8-sig", newline="") as file:
-        names, *rows = filter(None, csv.reader(file))
-        if not rows:
-            return {}
-        require_known_format(path, int(rows[0][names.index("format_version")]))
-        return dict(zip(names, np.array(rows, dtype=float).T, strict=True))
+    table = read_table(path) if path.exists() else {}
+    with reading(path):
+        return {name: column.astype(float) for name, column in table.items() if len(column)}
 
 
 def thinned(series: Array) -> Array:

@@ -1,7 +1,7 @@
 """The Ewald plans of a summary, and where the time went."""
 
+from .._stored import Json
 from .drawing import GREY, INK, colour, finish, new_axes
-from .files import Json
 from .page import Cell, Plot, Section, Table, number
 
 DEVICE_COLOURS = {"CPU": colour(0), "GPU": colour(2)}

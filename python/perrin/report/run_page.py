@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from .._stored import Json, read_json, reading
 from . import diffusion, structure
-from .files import Json, read_json, reading
 from .observables import observables_sections, read_columns
 from .page import Page, Section, Tile, counted
 from .performance import performance_section

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 from scipy.spatial import KDTree
 
+from .._stored import Json
 from .drawing import (
     COLOURS,
     GREY,
@@ -17,7 +18,6 @@ from .drawing import (
     new_axes,
     short,
 )
-from .files import Json
 from .page import Plot, counted
 from .trajectory import Frame, Sample
 

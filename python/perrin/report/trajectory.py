@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from .._stored import open_trajectory, reading
 from .drawing import Array
-from .files import FORMAT_VERSION, reading, require_known_format
 
 MOST_FRAMES = 20
 MOST_POSITIONS = 1_000_000
@@ -58,22 +58,11 @@ def read_frame(particles: h5py.Group, index: int) -> Frame:
     return Frame(time, box, positions @ np.linalg.inv(box) % 1)
 
 
-def open_trajectory(path: Path) -> h5py.File:
-    """Follows a writer only if there is or was one, since a follower waits for ever on damage."""
-    try:
-        return h5py.File(path, locking=False)
-    except OSError as error:
-        if "already open for write" not in str(error):
-            raise
-        return h5py.File(path, swmr=True, locking=False)
-
-
 def read_sample(path: Path, stage: int | None) -> Sample | None:
     """Of that stage, or else of the latest that has begun. None if it has no frames."""
     if not path.exists():
         return None
     with reading(path), open_trajectory(path) as file:
-        require_known_format(path, file.attrs.get("format_version", FORMAT_VERSION))
         particles = file["particles/trajectory"]
         radii = particles["radius"][()]
         frames = frames_in_stage(file, stage)

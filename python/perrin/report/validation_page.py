@@ -5,8 +5,8 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
+from .._stored import Json, read_json, reading
 from .drawing import colour, finish, floats, make_x_logarithmic, new_axes
-from .files import Json, read_json, reading
 from .page import Cell, Page, Plot, Section, Table, Tile, counted, to_precision, with_error
 
 VALIDATION_FILE = "validation.json"

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "app/run/scheduler.hpp"
+#include "app/sweep/plan.hpp"
+
+namespace perrin::sweep {
+
+/// The threads, and the part of a card, that each of these runs gets. Throws InputError for a bad
+/// start file, which it reads for the number of particles.
+std::vector<Demand> share_out(const Plan& plan, std::span<const Task> tasks,
+                              const Resources& resources);
+
+}  // namespace perrin::sweep

@@ -1,0 +1,27 @@
+#include "python/bindings/module.hpp"
+
+#include "core/device/memory.hpp"
+#include "python/bindings/session.hpp"
+
+namespace perrin::python {
+namespace {
+
+void translate(const std::exception_ptr& failure, void* /*payload*/) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const InputError& error) {
+    PyErr_SetObject(PyExc_ValueError, as_text(error.what()).ptr());
+  } catch (const OutOfMemory& error) {
+    PyErr_SetObject(PyExc_MemoryError, as_text(error.what()).ptr());
+  }
+}
+
+}  // namespace
+}  // namespace perrin::python
+
+NB_MODULE(_engine, module) {
+  nanobind::set_leak_warnings(false);  // objects may outlive the interpreter in a traceback
+  nanobind::register_exception_translator(perrin::python::translate);
+  perrin::python::bind_sums(module);
+  perrin::python::bind_simulation(module);
+}

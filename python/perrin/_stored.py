@@ -1,0 +1,94 @@
+"""Reading what the program wrote."""
+
+import csv
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+Json = dict[str, Any]
+Table = dict[str, NDArray[Any]]
+
+FORMAT_VERSION = 1
+COUNTS = ("step", "replicas")
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blames the file for content that is missing or of the wrong kind."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"cannot read {path}: an entry is missing ({error.args[0]})") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    except (ValueError, TypeError, IndexError, AttributeError) as error:
+        raise InputError(f"cannot read {path}: it is not as Perrin wrote it ({error})") from error
+
+
+def require_known_format(path: Path, version: object) -> None:
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} has format_version {version}; this reads {FORMAT_VERSION}.")
+
+
+def read_json(path: Path) -> Json:
+    with reading(path):
+        content: Json = json.loads(path.read_bytes())
+        require_known_format(path, content.get("format_version", FORMAT_VERSION))
+    return content
+
+
+def column_of(name: str, cells: Sequence[str]) -> NDArray[Any]:
+    try:
+        if name in COUNTS:
+            return np.array(cells, dtype=np.int64)
+        return np.array([cell or "nan" for cell in cells], dtype=np.float64)
+    except ValueError:
+        # The apostrophe keeps a spreadsheet from taking text for a formula.
+        return np.array([cell.removeprefix("'") for cell in cells])
+
+
+def read_table(path: Path) -> Table:
+    with reading(path), path.open(encoding="utf-8-sig", newline="") as file:
+        names, *rows = filter(None, csv.reader(file))
+        if rows:
+            require_known_format(path, int(rows[0][names.index("format_version")]))
+        columns = zip(names, *rows, strict=True)
+        return {
+            name: column_of(name, cells) for name, *cells in columns if name != "format_version"
+        }
+
+
+def open_hdf5(path: Path, **options: bool) -> h5py.File:
+    """Without a lock, which would keep the run from being resumed, unless this process has one."""
+    try:
+        return h5py.File(path, locking=False, **options)
+    except OSError as error:
+        if "locking" not in str(error):
+            raise
+        return h5py.File(path, **options)
+
+
+@contextmanager
+def open_trajectory(path: Path) -> Iterator[h5py.File]:
+    """Follows a writer only if there is or was one, since a follower waits for ever on damage."""
+    try:
+        file = open_hdf5(path)
+    except OSError as error:
+        if "already open for write" not in str(error) and "SWMR" not in str(error):
+            raise
+        file = open_hdf5(path, swmr=True)
+    with file:
+        require_known_format(path, file.attrs.get("format_version", FORMAT_VERSION))
+        yield file
