@@ -1,3 +1,21 @@
+# Machine code runs on later cards of the same major version. The driver compiles the PTX for all
+# the others, when it first meets it.
+function(perrin_choose_architectures)
+  set(chosen "75;80-real;90")
+  if(DEFINED ENV{CUDAARCHS})
+    set(chosen "$ENV{CUDAARCHS}")
+  elseif(SKBUILD)
+    # Each takes minutes, and pip's users wait without a sign of progress.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE card ERROR_QUIET)
+    set(chosen 75)
+    if(card MATCHES "^([0-9]+)\\.([0-9])" AND card VERSION_GREATER 7.5)
+      set(chosen ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+    endif()
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${chosen}" CACHE STRING "CUDA architectures")
+endfunction()
+
 # Sets PERRIN_HAS_CUDA, and enables the language where a toolkit is found.
 set(PERRIN_HAS_CUDA OFF)
 if(PERRIN_CUDA)
@@ -6,8 +24,7 @@ if(PERRIN_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    # Machine code runs on later cards of the same major version; the PTX serves all the others.
-    set(CMAKE_CUDA_ARCHITECTURES "75;80-real;90" CACHE STRING "CUDA architectures")
+    perrin_choose_architectures()
     enable_language(CUDA)
     if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
       message(WARNING "CUDA ${CMAKE_CUDA_COMPILER_VERSION} has no C++20; the GPU code needs 12 or later")

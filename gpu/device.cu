@@ -97,6 +97,8 @@ class CardDevice final : public Device {
     const auto* card = dynamic_cast<CardDevice*>(&other);
     card != nullptr ? main_.follow(card->main_) : other.synchronize();
   }
+  // DLPack's numbers for the default streams are CUDA's own.
+  void lead(std::uintptr_t queue) override { main_.lead(reinterpret_cast<cudaStream_t>(queue)); }
   StageClock& clock() override { return main_; }
   std::unique_ptr<Recording> record(std::uint64_t first_step, int steps,
                                     const QueueWindow& queue) override {

@@ -34,6 +34,11 @@ void Stream::follow(const Stream& other) {
   check(cudaStreamWaitEvent(*this, other.reached_));
 }
 
+void Stream::lead(cudaStream_t other) const {
+  check(cudaEventRecord(reached_, *this));
+  check(cudaStreamWaitEvent(other, reached_));
+}
+
 void Stream::mark(int stage) {
   if (!enabled()) return;
   check(cudaSetDevice(card_));

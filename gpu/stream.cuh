@@ -36,7 +36,9 @@ class Stream final : public StageClock {
 
   /// What this stream is given next waits for all that `other` has been given so far.
   void follow(const Stream& other);
-  /// The same, and starts the clock there.
+  /// The other way.
+  void lead(cudaStream_t other) const;
+  /// Follows it, and starts the clock there.
   void start_after(const Stream& other) {
     follow(other);
     start();

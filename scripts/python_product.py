@@ -58,7 +58,8 @@ def compare(program: str, placement: str, library: str, scratch: Path) -> tuple[
             began = time.perf_counter()
             for _ in range(repeats):
                 mobility.set_positions(x)
-                mobility.apply(f)
+                velocities = mobility.apply(f)
+            float(velocities[0, 0])  # waits for the card
             in_python.append(1e3 * (time.perf_counter() - began) / repeats)
             time.sleep(0.05)
             cpp.stdin.write(b"\n")

@@ -18,6 +18,10 @@ namespace {
 
 using Queue = std::map<std::string, std::string>;
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 void print_points(const sweep::Manifest& manifest, const sweep::Results& results) {
   std::vector<std::vector<std::string>> rows{manifest.keys()};
   rows[0].insert(rows[0].end(), {"replicas", "short-time D", "long-time D"});
@@ -95,14 +99,14 @@ int sweep_here(const sweep::SweepFile& file, const sweep::Plan& plan,
   const DirectoryLock lock = claim_directory(plan);
   console.release_notes();
   const Resources& resources = workshop.resources();
-  console.note(watchdog.crash_signal() != 0
-                   ? "a run has crashed, so the others go on from their checkpoints"
-                   : fmt::format("{} runs to do, on {} cores{}, into {}", tasks.size(),
-                                 resources.cores,
-                                 resources.cards > 0 ? fmt::format(" and {} GPU{}", resources.cards,
-                                                                   resources.cards > 1 ? "s" : "")
-                                                     : "",
-                                 plan.directory().string()));
+  if (watchdog.crash_signal() != 0) {
+    console.note("a run has crashed, so the others go on from their checkpoints");
+  } else {
+    console.note(fmt::format("{} to do, on {}{}, into {}", counted(tasks.size(), "run"),
+                             counted(resources.cores, "core"),
+                             resources.cards > 0 ? " and " + counted(resources.cards, "GPU") : "",
+                             plan.directory().string()));
+  }
   sweep::run_locally(plan, tasks, workshop, watchdog, console, [] { return stop_signal() != 0; });
 
   const int status = conclude(plan.directory(), plan.manifest(), {});
@@ -155,8 +159,8 @@ int sweep_command(const SweepOptions& options) {
   if (options.slurm) return sweep_by_slurm(file, plan, tasks);
   if (const Queue queue = sweep::slurm_queue(directory); !queue.empty()) {
     throw InputError(fmt::format(
-        "{} runs of the sweep in {} are in Slurm's queue. Add --slurm, or cancel them first.",
-        queue.size(), directory.string()));
+        "the sweep in {} has {} in Slurm's queue. Add --slurm, or cancel its jobs first.",
+        directory.string(), counted(queue.size(), "run")));
   }
   return sweep_here(file, plan, tasks);
 }

@@ -87,7 +87,7 @@ bool is_printable_utf8(const std::string& text) {
 }
 
 std::string listed(const Words& words, std::string_view conjunction) {
-  constexpr std::size_t kMostListed = 12;
+  constexpr std::size_t kMostListed = 20;
   std::string text;
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (i == kMostListed) return fmt::format("{} {} {} more", text, conjunction, words.size() - i);

@@ -87,6 +87,8 @@ class Device {
   virtual void synchronize_all() { synchronize(); }
   /// What this device is given next waits for all that `other` has been given so far.
   virtual void follow(Device& other) { other.synchronize(); }
+  /// The same the other way, for another library's queue as DLPack numbers it.
+  virtual void lead(std::uintptr_t /*queue*/) { synchronize(); }
   /// Times the copies and block operations.
   virtual StageClock& clock() = 0;
 

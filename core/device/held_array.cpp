@@ -66,7 +66,8 @@ std::vector<Vec3d> take_in(const HeldArray& from) {
 void hand_out(Device& device, ConstBlock from, double scale, const HeldArray& to) {
   if (to.holder == &device) {
     device.unpack(from, scale, to.array);
-    return device.synchronize();
+    if (!to.may_lag) device.synchronize();
+    return;
   }
   const Relay relay(to, device);
   if (&relay.carrier != &device) device.synchronize();

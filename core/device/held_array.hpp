@@ -18,9 +18,11 @@ struct HeldArray {
   std::string_view name = "values";  ///< for messages
   bool is_block = true;              ///< whether the caller gives its columns an index
   int first_column = 0;              ///< in the caller's whole array
+  bool may_lag = false;  ///< whether its holder may still be writing it when a call returns
 
   [[nodiscard]] HeldArray slice(int first, int count) const {
-    return {array.slice(first, count), holder, on_host, name, is_block, first_column + first};
+    return {array.slice(first, count), holder, on_host, name, is_block,
+            first_column + first,      may_lag};
   }
 };
 
@@ -41,7 +43,7 @@ double take_in(const HeldArray& from, Device& device, Block to);
 /// The same, into the host's memory.
 std::vector<Vec3d> take_in(const HeldArray& from);
 
-/// to = scale from. Returns when that is done.
+/// to = scale from
 void hand_out(Device& device, ConstBlock from, double scale, const HeldArray& to);
 
 InputError not_finite(std::string_view name, const std::string& index);

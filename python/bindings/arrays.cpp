@@ -64,10 +64,11 @@ std::optional<Element> element_of(nb::dlpack::dtype type) {
 
 Input input_of(nb::handle object, std::string_view name) {
   Input input;
-  if (!nb::try_cast(object, input, false)) {
-    object.attr("__dlpack__")();  // which raises the library's own reason, if it has one
+  // Asked directly, a library can refuse. nanobind would go round it, and lose gradients and signs.
+  const nb::object source =
+      PyObject_CheckBuffer(object.ptr()) != 0 ? nb::borrow(object) : object.attr("__dlpack__")();
+  if (!nb::try_cast(source, input, false))
     throw nb::type_error(fmt::format("{} cannot be read through DLPack.", name).c_str());
-  }
   if (!element_of(input.dtype())) {
     throw nb::type_error(
         fmt::format("{} must hold integers or floating-point numbers, of 32 or 64 bits on a GPU.",
@@ -108,13 +109,23 @@ HeldArray Arrays::hold(const Input& input, const Form& form) {
 }
 
 Result Arrays::make(Home home, int rows, int width, std::optional<int> columns) {
+  // Whoever dropped an earlier result may not have finished reading it.
+  session_.device(home.card)->synchronize_all();
+  return take(home, rows, width, columns);
+}
+
+Result Arrays::make_like(const Input& input, const HeldArray& held, int width) {
+  return take(home_of(input), held.array.rows, width,
+              held.is_block ? std::optional(held.array.columns) : std::nullopt);
+}
+
+Result Arrays::take(Home home, int rows, int width, std::optional<int> columns) {
   const std::shared_ptr<Device>& device = session_.device(home.card);
   std::shared_ptr<Shelf>& shelf = shelves_[home.card];
   if (!shelf) shelf = std::make_shared<Shelf>(device);
   const std::int64_t length = std::int64_t{rows} * width;
   auto data =
       shelf->take(columns.value_or(1) * length * (home.single ? sizeof(float) : sizeof(double)));
-  device->synchronize_all();  // whoever dropped it may not have finished reading it
   const Array array{data.get(),
                     home.single ? Element::kFloat32 : Element::kFloat64,
                     columns.value_or(1),
@@ -125,10 +136,12 @@ Result Arrays::make(Home home, int rows, int width, std::optional<int> columns) 
                     1};
   return {std::move(data),
           home,
-          {array, device.get(), home.card == kHost, "result", columns.has_value()}};
+          {array, device.get(), home.card == kHost, "result", columns.has_value(), 0,
+           home.card != kHost}};
 }
 
-nb::object Result::to_python() const {
+template <class Library>
+nb::object Result::as_array(int device_type) const {
   const Array& array = held_.array;
   std::vector<std::size_t> shape;
   if (held_.is_block) shape.push_back(array.columns);
@@ -137,12 +150,22 @@ nb::object Result::to_python() const {
   using Owner = std::shared_ptr<std::byte>;
   const nb::capsule owner(new Owner(data_),
                           [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
-  if (held_.on_host)
-    return nb::ndarray<nb::numpy, double>(array.data, shape.size(), shape.data(), owner).cast();
-  return nb::ndarray<nb::array_api>(array.data, shape.size(), shape.data(), owner, nullptr,
-                                    home_.single ? nb::dtype<float>() : nb::dtype<double>(),
-                                    nb::device::cuda::value, home_.card)
+  return nb::ndarray<Library>(array.data, shape.size(), shape.data(), owner, nullptr,
+                              home_.single ? nb::dtype<float>() : nb::dtype<double>(), device_type,
+                              std::max(0, home_.card))
       .cast();
+}
+
+nb::object Result::to_python() const {
+  return held_.on_host ? as_array<nb::numpy>(nb::device::cpu::value)
+                       : nb::cast(*this, nb::rv_policy::copy);
+}
+
+nb::object Result::dlpack(const nb::kwargs& options) const {
+  const nb::object stream = options.attr("get")("stream");
+  const auto queue = stream.is_none() ? 0 : nb::cast<std::intptr_t>(stream);
+  queue > 0 ? held_.holder->lead(queue) : held_.holder->synchronize();
+  return as_array<nb::array_api>(nb::device::cuda::value).attr("__dlpack__")(**options);
 }
 
 }  // namespace perrin::python

@@ -42,16 +42,24 @@ class Result {
       : data_(std::move(data)), home_(home), held_(held) {}
 
   [[nodiscard]] const HeldArray& held() const { return held_; }
-  /// A NumPy array, or on a card an object with `__dlpack__`.
+  /// A NumPy array, or on a card itself, which a library takes by the two functions below.
   [[nodiscard]] nb::object to_python() const;
+  /// Has the library's stream wait for the card, so that the host need not.
+  [[nodiscard]] nb::object dlpack(const nb::kwargs& options) const;
+  [[nodiscard]] nb::tuple dlpack_device() const {
+    return nb::make_tuple(int{nb::device::cuda::value}, home_.card);
+  }
 
  private:
-  std::shared_ptr<std::byte> data_;
+  template <class Library>
+  [[nodiscard]] nb::object as_array(int device_type) const;
+
+  std::shared_ptr<std::byte> data_;  ///< which keeps its device too
   Home home_;
   HeldArray held_;
 };
 
-/// A session's arrays, coming and going. Both functions are for its jobs.
+/// A session's arrays, coming and going. These functions are for its jobs.
 class Arrays {
  public:
   explicit Arrays(Session& session) : session_(session) {}
@@ -59,8 +67,12 @@ class Arrays {
   /// Throws InputError for another shape.
   HeldArray hold(const Input& input, const Form& form);
   Result make(Home home, int rows, int width, std::optional<int> columns);
+  /// With the home, the rows and the columns of an array that this job holds.
+  Result make_like(const Input& input, const HeldArray& held, int width);
 
  private:
+  Result take(Home home, int rows, int width, std::optional<int> columns);
+
   Session& session_;
   std::map<int, std::shared_ptr<Shelf>> shelves_;
 };

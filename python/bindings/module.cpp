@@ -1,7 +1,7 @@
 #include "python/bindings/module.hpp"
 
 #include "core/device/memory.hpp"
-#include "python/bindings/session.hpp"
+#include "python/bindings/arrays.hpp"
 
 namespace perrin::python {
 namespace {
@@ -22,6 +22,10 @@ void translate(const std::exception_ptr& failure, void* /*payload*/) {
 NB_MODULE(_engine, module) {
   nanobind::set_leak_warnings(false);  // objects may outlive the interpreter in a traceback
   nanobind::register_exception_translator(perrin::python::translate);
+  using perrin::python::Result;
+  nanobind::class_<Result>(module, "Result")
+      .def("__dlpack__", &Result::dlpack)
+      .def("__dlpack_device__", &Result::dlpack_device);
   perrin::python::bind_sums(module);
   perrin::python::bind_simulation(module);
 }

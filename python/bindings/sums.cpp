@@ -70,11 +70,6 @@ class BoundSum {
       do_batch(first, std::min(columns_, columns - first));
   }
 
-  Result result_like(const Input& input, const HeldArray& sources, int width) {
-    return arrays_.make(home_of(input), sources.array.rows, width,
-                        sources.is_block ? std::optional(sources.array.columns) : std::nullopt);
-  }
-
   Box box_;
   ApplyConfig config_;
   int columns_;
@@ -115,7 +110,7 @@ class BoundMobility final : public BoundSum<Mobility> {
     session_.work([&] {
       Mobility& mobility = sum();
       const HeldArray forces = arrays_.hold(input, {"forces", particles_, 3, true});
-      velocities = result_like(input, forces, 3);
+      velocities = arrays_.make_like(input, forces, 3);
       in_batches(forces.array.columns, [&](int first, int count) {
         mobility.apply(forces.slice(first, count), velocities->held().slice(first, count));
       });
@@ -158,8 +153,8 @@ class BoundCoulomb final : public BoundSum<PointSum> {
     session_.work([&] {
       PointSum& coulomb = sum();
       const HeldArray charges = arrays_.hold(input, {"charges", particles_, 1, true});
-      potentials = result_like(input, charges, 1);
-      fields = result_like(input, charges, 3);
+      potentials = arrays_.make_like(input, charges, 1);
+      fields = arrays_.make_like(input, charges, 3);
       in_batches(charges.array.columns, [&](int first, int count) {
         coulomb.potentials(charges.slice(first, count), potentials->held().slice(first, count),
                            fields->held().slice(first, count));

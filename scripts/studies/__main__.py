@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cytoplasm
+import diffusion_sweep
 import gel
 import hard_spheres
 import settling
@@ -29,9 +30,13 @@ STUDIES: dict[str, Callable[[Run], Findings]] = {
     "zimm_chain": zimm_chain.analyse,
 }
 
+SWEEPS: dict[str, Callable[[Path], Findings]] = {"diffusion_sweep": diffusion_sweep.analyse}
+NAMES = [*STUDIES, *SWEEPS]
+
 
 def simulate(program: Path, name: str, directory: Path, settings: list[str]) -> None:
-    command = [str(program), "run", str(ROOT / "configs" / f"{name}.yaml"), "-o", str(directory)]
+    verb = "sweep" if name in SWEEPS else "run"
+    command = [str(program), verb, str(ROOT / "configs" / f"{name}.yaml"), "-o", str(directory)]
     command += [f"--set={setting}" for setting in settings]
     try:
         status = subprocess.run(command, stdout=subprocess.DEVNULL).returncode
@@ -48,7 +53,9 @@ def row(comparison: Comparison) -> str:
 
 def present(name: str, directory: Path, figures: Path) -> None:
     with reading(directory), house_style():
-        axes, comparisons = STUDIES[name](Run(directory))
+        axes, comparisons = (
+            SWEEPS[name](directory) if name in SWEEPS else STUDIES[name](Run(directory))
+        )
         plot = finish(axes, f"study_{name}", name, ncols=2)
     figures.mkdir(parents=True, exist_ok=True)
     figure = figures / f"{plot.file_stem}.svg"
@@ -59,7 +66,7 @@ def present(name: str, directory: Path, figures: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/studies", description=__doc__)
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"{', '.join(STUDIES)}. Default: all"
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}. Default: all"
     )
     parser.add_argument("--runs", type=Path, default=Path("out/studies"), help="%(default)s")
     parser.add_argument("-o", type=Path, help="where the figures go; by default into RUNS")
@@ -68,11 +75,11 @@ def main() -> int:
         "--set", action="append", default=[], metavar="KEY=VALUE", help="for a new run"
     )
     options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in STUDIES]:
-        parser.error(f"there is no study '{unknown[0]}'; choose from {', '.join(STUDIES)}")
+    if unknown := [name for name in options.names if name not in NAMES]:
+        parser.error(f"there is no study '{unknown[0]}'; choose from {', '.join(NAMES)}")
 
     try:
-        for name in options.names or STUDIES:
+        for name in options.names or NAMES:
             directory = options.runs / name
             # With settings, an earlier run is not the one asked for, and the program refuses it.
             if options.set or not (directory / "summary.json").exists():

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from perrin.report.cli import main as report
 
 from harness import ROOT, Run, assert_refused, contents, perrin, succeed
+from sweeps import column, results
 
 KEPT = ROOT / "tests/formats"
 
@@ -55,6 +57,24 @@ def test_an_old_run_is_reported_analysed_exported_and_started_from(old, run):
     for name in ("trajectory.h5md", "checkpoint.h5"):
         started = run(box=None, particles={"file": str(directory / name)})
         assert np.array_equal(started.positions[0], Run(directory).positions[-1])
+
+
+def test_an_old_sweep_is_found_complete_and_keeps_its_seeds(old):
+    sweep, directory = old / "sweep/sweep.yaml", old / "sweep/out"
+    table = results(directory)
+    assert succeed("sweep", sweep, "-o", directory).stderr == ""
+    assert results(directory) == table
+    assert report([str(directory)]) == 0
+    succeed("sweep", sweep, "-o", "again")
+    again = column(Path("again"), "short_time_diffusion")
+    assert list(map(float, again)) == pytest.approx(
+        [float(row["short_time_diffusion"]) for row in table]
+    )
+
+    manifest = directory / "sweep.json"
+    manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 99'))
+    assert_refused(perrin("sweep", sweep, "-o", directory), "sweep.json", "format version 99")
+    assert report([str(directory)]) == 2
 
 
 def test_every_file_states_its_version(run):

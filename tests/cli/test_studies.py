@@ -25,6 +25,11 @@ SHORTENED = {
         {"energy of a bond": 0.03},
     ),
     "settling": ({"equilibrate": 3000, "start": 500, "measure": 3000}, [], {"U/U0, large": 0.05}),
+    "diffusion_sweep": (
+        {"equilibrate": 300, "measure": 4100},
+        ["particles.types.colloid.count=50"],
+        {"D/D0 at 0.3, no hydrodynamics": 0.1},
+    ),
     "zimm_chain": (
         {"equilibrate": 40000, "rouse": 40000, "zimm": 40000},
         [],
@@ -35,9 +40,10 @@ SHORTENED = {
 
 def test_every_study_has_a_page_that_shows_its_figure():
     for name in SHORTENED:
-        page = (ROOT / "docs/studies" / f"{name.replace('_', '-')}.md").read_text()
+        stem = "sweeps" if name == "diffusion_sweep" else f"studies/{name.replace('_', '-')}"
+        page = (ROOT / f"docs/{stem}.md").read_text()
         assert f"configs/{name}.yaml" in page
-        assert f"../figures/study_{name}.svg" in page
+        assert f"figures/study_{name}.svg" in page
         assert (ROOT / f"docs/figures/study_{name}.svg").exists()
 
 

@@ -1,6 +1,5 @@
 """perrin sweep on one machine: its points, its results, and its file."""
 
-import json
 import os
 import statistics
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import NO_CARD, ROOT, Run, assert_refused, hasimoto, overrides, perrin, succeed
+from harness import NO_CARD, Run, assert_refused, hasimoto, overrides, perrin, succeed
 from sweeps import column, finished, results, run_directories, write_sweep
 
 OUT = Path("out")
@@ -139,7 +138,7 @@ def test_the_same_command_runs_only_what_is_missing(tmp_path):
     assert (finished(OUT), results(OUT)) == (before, table)
 
     more = {"box.volume_fraction": [0.1, 0.15, 0.2]}
-    assert "1 runs to do" in succeed("sweep", write_sweep(tmp_path, more, unseeded)).stderr
+    assert "1 run to do" in succeed("sweep", write_sweep(tmp_path, more, unseeded)).stderr
     assert results(OUT)[::2] == table
     assert (
         "3 runs to do" in succeed("sweep", write_sweep(tmp_path, more, unseeded, replicas=2)).stderr
@@ -261,13 +260,3 @@ def test_a_damaged_summary_is_named_and_made_again_once_it_is_moved(tmp_path):
     summary.unlink()
     succeed("sweep", "sweep.yaml")
     assert results(OUT) == table
-
-
-def test_the_sweep_in_configs_runs_shortened():
-    settings = ["particles.types.colloid.count=100"]
-    settings += [f"stages.{stage}.run.steps=100" for stage in ("equilibrate", "measure")]
-    succeed("sweep", ROOT / "configs/diffusion_sweep.yaml", "-o", OUT, *overrides(*settings))
-    assert json.loads((OUT / "sweep.json").read_text())["name"] == "diffusion_sweep"
-    energies = list(map(float, column(OUT, "potential_energy")))
-    assert energies[::2] == sorted(energies[::2])
-    assert column(OUT, "replicas") == ["4"] * 8

@@ -89,6 +89,15 @@ def test_it_waits_for_another_stream_and_copies_no_array_to_the_host(library):
         late += f
         assert_answers(library, spheres.apply(late), f, expected)
 
+    # A long sum, which the card is still working on when it is handed over.
+    cloud, many = Mobility("open", 1), library.send(RANDOM.uniform(0, 200, (60000, 3)))
+    cloud.set_positions(many)
+    for sign, stream in ((1, torch.cuda.default_stream()), (-1, torch.cuda.Stream())):
+        with torch.cuda.stream(stream):
+            velocities = cloud.apply(sign * many)
+            assert sign * velocities.min() > 0
+            assert sign * velocities.max() > 0
+
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         spheres.set_positions(x)
         spheres.apply(f)

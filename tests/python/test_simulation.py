@@ -193,7 +193,9 @@ def test_ctrl_c_stops_a_block_that_would_take_minutes(ctrl_c_from_a_thread):
 def test_errors_and_warnings_are_the_commands(caplog):
     with pytest.raises(FileNotFoundError):
         Simulation("absent.yaml")
-    with pytest.raises(ValueError, match=r"run\.stepps: unknown key 'stepps'; did you mean 'steps'"):
+    with pytest.raises(
+        ValueError, match=r"run\.stepps: unknown key 'stepps'; did you mean 'steps'"
+    ):
         Simulation(SMALL | {"run": {"dt": 1, "stepps": 1}})
     with pytest.raises(TypeError, match="cannot be a set"):
         Simulation(SMALL | {"forces": {1}})
