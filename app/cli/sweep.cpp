@@ -6,6 +6,7 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/deferred_stop.hpp"
 #include "app/cli/tables.hpp"
+#include "app/config/yaml.hpp"
 #include "app/io/directory_lock.hpp"
 #include "app/io/new_file.hpp"
 #include "app/io/run_directory.hpp"
@@ -144,7 +145,8 @@ int sweep_by_slurm(const sweep::SweepFile& file, const sweep::Plan& plan,
 }  // namespace
 
 int sweep_command(const SweepOptions& options) {
-  const sweep::SweepFile file = sweep::read_sweep_file(options.file, options.overrides);
+  const sweep::SweepFile file =
+      sweep::read_sweep(read_yaml_file(options.file), options.file, options.overrides);
   const sweep::Plan plan(file, options.directory);
   const std::filesystem::path& directory = plan.directory();
   if (is_taken(directory / sweep::kResultsFile) && !is_taken(directory / sweep::kManifestFile) &&

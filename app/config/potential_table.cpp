@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "app/config/number.hpp"
@@ -88,6 +89,12 @@ std::vector<Knot> read_potential_table(std::istream& stream, const std::string& 
   if (knots.size() < 3)
     fail_at({origin.source}, "", "a table needs at least three rows of numbers");
   set_slopes(knots);
+  for (const Knot& knot : knots) {
+    if (!std::isfinite(knot.slope)) {
+      fail_at({origin.source}, "",
+              fmt::format("the force at r = {} overflows; lower the energies there", knot.r));
+    }
+  }
   return knots;
 }
 

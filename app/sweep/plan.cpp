@@ -12,9 +12,9 @@
 #include "app/config/overrides.hpp"
 #include "app/config/resumed.hpp"
 #include "app/config/sections.hpp"
+#include "app/config/sweep_values.hpp"
 #include "app/io/new_file.hpp"
 #include "app/io/run_directory.hpp"
-#include "app/sweep/values.hpp"
 
 namespace perrin::sweep {
 namespace {

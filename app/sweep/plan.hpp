@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "app/config/config.hpp"
+#include "app/config/sweep_file.hpp"
 #include "app/sweep/manifest.hpp"
-#include "app/sweep/sweep_file.hpp"
 
 namespace perrin::sweep {
 

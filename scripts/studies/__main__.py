@@ -82,6 +82,7 @@ def main() -> int:
         for name in options.names or NAMES:
             directory = options.runs / name
             # With settings, an earlier run is not the one asked for, and the program refuses it.
+            # A sweep runs only what it lacks.
             if options.set or not (directory / "summary.json").exists():
                 simulate(options.program, name, directory, options.set)
             present(name, directory, options.o or options.runs)

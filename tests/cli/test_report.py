@@ -244,7 +244,7 @@ def test_a_wrong_directory_is_refused(validation, refused):
     refused(validation / "validation.json", cause="validation.json is not a directory")
     refused(".", cause="Did you mean suite?")
     Path("empty").mkdir()
-    refused("empty", cause="empty holds no run or validation")
+    refused("empty", cause="empty holds no run: it has none of")
 
 
 def test_a_damaged_file_is_named(run, refused):

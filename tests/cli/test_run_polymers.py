@@ -200,6 +200,7 @@ def test_a_table_of_a_parabola_is_that_repulsion(run, tmp_path, placement, saved
         ("1,2,3\n", ["soft.csv:1", "a distance and an energy"]),
         ("1,2\n3,1\n2,0\n", ["soft.csv:3", "rise"]),
         ("r,U\n1,2\n2,0\n", ["three rows"]),
+        ("0.0,4\n1,1e308\n1.5,0.25\n2,0\n", ["soft.csv", "r = 0 overflows"]),
     ],
 )
 def test_a_bad_table_is_refused_by_line(config, tmp_path, text, words):

@@ -26,7 +26,7 @@ SHORTENED = {
     ),
     "settling": ({"equilibrate": 3000, "start": 500, "measure": 3000}, [], {"U/U0, large": 0.05}),
     "diffusion_sweep": (
-        {"equilibrate": 300, "measure": 4100},
+        {"equilibrate": 300, "measure": 10000},
         ["particles.types.colloid.count=50"],
         {"D/D0 at 0.3, no hydrodynamics": 0.1},
     ),

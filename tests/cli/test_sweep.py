@@ -226,6 +226,11 @@ def test_values_stay_text_in_the_table_and_out_of_paths(tmp_path):
         ({"vary": {"fluid.kT": {"from": 0, "to": 1}}}, ["count", "missing"]),
         ({"vary": {"fluid.kT": {"from": 0, "to": 1, "step": 0}}}, ["step", "raise it"]),
         ({"vary": {"run.dt": {"from": "1 ps", "to": "1 ns", "count": 2}}}, ["in ps"]),
+        ({"vary": {"run.dt": {"from": -1e308, "to": 1e308, "count": 3}}}, ["too wide"]),
+        (
+            {"vary": {f"key{n}": {"from": 1, "to": 2, "count": 100000} for n in range(1000)}},
+            ["vary.key2:", "too many values"],
+        ),
         ({"replicas": 0}, ["replicas"]),
         ({"replicas": 100000}, ["200000 runs"]),
         ({"replica": 2}, ["did you mean 'replicas'"]),

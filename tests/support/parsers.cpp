@@ -7,7 +7,10 @@
 
 #include "app/config/config.hpp"
 #include "app/config/potential_table.hpp"
+#include "app/config/sweep_file.hpp"
+#include "app/config/sweep_values.hpp"
 #include "app/config/words.hpp"
+#include "app/config/yaml.hpp"
 #include "app/start/xyz.hpp"
 
 namespace perrin {
@@ -54,6 +57,24 @@ void try_table(const std::string& text) {
   for (const Knot& knot : knots) require(std::isfinite(knot.slope), "slopes are finite");
 }
 
+bool try_sweep(const std::string& text) {
+  const Node tree = parse_yaml(text, {"sweep.yaml", 1});
+  const Node* base = tree.find("base");
+  if (base != nullptr && base->kind == Node::Kind::kScalar) return false;  // it would open a file
+  const sweep::SweepFile file = sweep::read_sweep(tree, "sweep.yaml", {});
+  std::size_t runs = file.replicas;
+  for (const sweep::Axis& axis : file.axes) {
+    require(axis.values.size() == axis.keys.size(), "each key has values");
+    runs *= axis.values.at(0).size();
+    for (const std::vector<Node>& values : axis.values) {
+      require(values.size() == axis.values[0].size(), "keys that move together keep in step");
+      sweep::text_of(values.at(0));
+    }
+  }
+  require(runs > 0 && runs <= sweep::kMostRuns, "the runs are within their limit");
+  return true;
+}
+
 }  // namespace
 
 bool try_parser(std::string_view input) try {
@@ -69,6 +90,8 @@ bool try_parser(std::string_view input) try {
           " stages: [{name: first}, {name: last}]}",
           std::span(&text, 1)));
       return true;
+    case 'w':
+      return try_sweep(text);
     case 'x':
       try_xyz(text);
       return true;

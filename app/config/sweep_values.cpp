@@ -1,4 +1,4 @@
-#include "app/sweep/values.hpp"
+#include "app/config/sweep_values.hpp"
 
 #include <fmt/format.h>
 
@@ -39,10 +39,11 @@ std::vector<double> by_count(const Field& range, double from, double to) {
   return numbers;
 }
 
-std::vector<Node> read_range(const Field& range, const Origin& origin) {
+std::vector<Node> read_range(const Field& range, const Origin& origin, std::size_t& spare_bytes) {
   range.allow_keys({"from", "to", "count", "step", "scale", "round"});
   const double from = read_end(range["from"]).value;
   const double to = read_end(range["to"]).value;
+  if (!std::isfinite(to - from)) range.fail("is too wide to divide; list its values");
   std::string_view unit;
   for (const Field& end : {range["from"], range["to"], range["step"]}) {
     if (!end.given() || read_end(end).value == 0) continue;  // which needs no unit
@@ -57,8 +58,13 @@ std::vector<Node> read_range(const Field& range, const Origin& origin) {
     range["step"].fail("goes with neither count nor scale; keep one or the other");
   const bool whole = range["round"].given() && range["round"].choice(kTruthChoices);
 
+  const auto numbers = has_step ? by_steps(range["step"], from, to) : by_count(range, from, to);
+  const std::size_t bytes = numbers.size() * (sizeof(Node) + unit.size());
+  if (bytes > spare_bytes) range.fail("the ranges so far have too many values; split the sweep");
+  spare_bytes -= bytes;
+
   std::vector<Node> values;
-  for (double number : has_step ? by_steps(range["step"], from, to) : by_count(range, from, to)) {
+  for (double number : numbers) {
     if (whole) number = std::round(number);
     if (from * to <= 0 && std::abs(number) < 1e-12 * std::abs(to - from)) number = 0;
     // Twelve digits give 0.3 for 3 * 0.1.
@@ -84,10 +90,10 @@ std::string shortest(const std::string& scalar) {
 
 }  // namespace
 
-std::vector<Node> read_values(const Field& field, const Node& node) {
+std::vector<Node> read_values(const Field& field, const Node& node, std::size_t& spare_bytes) {
   if (node.kind == Node::Kind::kList && !node.children.empty()) return node.children;
   if (node.find("from") != nullptr || node.find("to") != nullptr)
-    return read_range(field, node.origin);
+    return read_range(field, node.origin, spare_bytes);
   if (node.kind == Node::Kind::kMap && !node.children.empty()) {
     field.fail(fmt::format("write the whole key with dots, as in {}.{}: [...]", node.name,
                            node.children[0].name));

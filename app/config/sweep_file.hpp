@@ -34,8 +34,8 @@ struct SweepFile {
   SlurmSettings slurm;
 };
 
-/// Throws InputError. The configuration itself is not checked yet.
-SweepFile read_sweep_file(const std::filesystem::path& file,
-                          std::span<const std::string> overrides);
+/// `tree` is the content of `file`. Throws InputError. The configuration itself is not checked yet.
+SweepFile read_sweep(const Node& tree, const std::filesystem::path& file,
+                     std::span<const std::string> overrides);
 
 }  // namespace perrin::sweep

@@ -1,4 +1,4 @@
-#include "app/sweep/sweep_file.hpp"
+#include "app/config/sweep_file.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include "app/config/number.hpp"
 #include "app/config/overrides.hpp"
 #include "app/config/sections.hpp"
+#include "app/config/sweep_values.hpp"
 #include "app/config/yaml.hpp"
 #include "app/formats.hpp"
-#include "app/sweep/values.hpp"
 
 namespace perrin::sweep {
 namespace {
@@ -21,7 +21,8 @@ bool overlap(std::string_view a, std::string_view b) {
   return b.starts_with(a) && (a.size() == b.size() || b[a.size()] == '.');
 }
 
-void add_key(std::vector<Axis>& axes, const Field& field, const Node& node) {
+void add_key(std::vector<Axis>& axes, const Field& field, const Node& node,
+             std::size_t& spare_bytes) {
   if (overlap(node.name, "output.directory") && node.name != "output")
     field.fail("cannot be varied; each run gets a directory inside the sweep's");
   for (const Axis& earlier : axes) {
@@ -33,7 +34,7 @@ void add_key(std::vector<Axis>& axes, const Field& field, const Node& node) {
   }
   Axis& axis = axes.back();
   axis.keys.push_back(node.name);
-  axis.values.push_back(read_values(field, node));
+  axis.values.push_back(read_values(field, node, spare_bytes));
   if (axis.values.back().size() != axis.values.front().size()) {
     field.fail(fmt::format("has {} values and {} has {}; keys that move together need equally many",
                            axis.values.back().size(), axis.keys.front(),
@@ -43,11 +44,12 @@ void add_key(std::vector<Axis>& axes, const Field& field, const Node& node) {
 
 std::vector<Axis> read_axes(const Field& vary, const Node* node) {
   std::vector<Axis> axes;
+  std::size_t spare_bytes = kLargestTreeBytes;
   for (const Field& entry : vary.entries()) {
     const Node& written = *node->find(entry.name());
     if (entry.name() != "together") {
       axes.emplace_back();
-      add_key(axes, entry, written);
+      add_key(axes, entry, written, spare_bytes);
       continue;
     }
     for (std::size_t index = 0; const Field& group : entry.items()) {
@@ -55,7 +57,8 @@ std::vector<Axis> read_axes(const Field& vary, const Node* node) {
       if (keys.kind != Node::Kind::kMap || group.entries().size() < 2)
         group.fail_expecting("two or more dotted keys, each with its values");
       axes.emplace_back();
-      for (const Field& key : group.entries()) add_key(axes, key, *keys.find(key.name()));
+      for (const Field& key : group.entries())
+        add_key(axes, key, *keys.find(key.name()), spare_bytes);
     }
   }
   return axes;
@@ -117,9 +120,8 @@ void refuse_overrides_of(const std::vector<Axis>& axes, std::span<const std::str
 
 }  // namespace
 
-SweepFile read_sweep_file(const std::filesystem::path& file,
-                          std::span<const std::string> overrides) {
-  const Node tree = read_yaml_file(file);
+SweepFile read_sweep(const Node& tree, const std::filesystem::path& file,
+                     std::span<const std::string> overrides) {
   const Field root(tree);
   require_format(root, kSweepFormat);
   if (!root["base"].given() && root["particles"].given()) {
