@@ -154,6 +154,8 @@ class HostDevice final : public Device {
 
 std::shared_ptr<Device> make_device() { return std::make_shared<HostDevice>(); }
 
+void dismiss_threads() { omp_pause_resource_all(omp_pause_soft); }
+
 void set_threads(int threads) { omp_set_num_threads(threads); }
 int threads() { return omp_get_max_threads(); }
 int available_cores() { return omp_get_num_procs(); }

@@ -16,5 +16,7 @@ int threads();
 int available_cores();
 /// The SIMD instruction set that the inner loops use on this processor.
 std::string instruction_set();
+/// Ends the calling thread's team. The next work starts a new one.
+void dismiss_threads();
 
 }  // namespace perrin::cpu

@@ -32,6 +32,9 @@ class DiffusionMeter {
   /// Call at most once for a step, and not for step 0.
   void observe(const Simulation& simulation);
 
+  /// For forces that come after the settings did, and may give a mean velocity.
+  void expect_drift() { driven_ = true; }
+
   /// Call after the last step.
   [[nodiscard]] Diffusion result() const;
 

@@ -77,13 +77,17 @@ void MeanSquareDisplacement::restore(const Saved& saved) {
 }
 
 Saved DiffusionMeter::save() const {
-  return {{"variance", variance_.save()}, {"velocity", velocity_.save()}, {"msd", msd_.save()}};
+  return {{"variance", variance_.save()},
+          {"velocity", velocity_.save()},
+          {"msd", msd_.save()},
+          {"driven", driven_}};
 }
 
 void DiffusionMeter::restore(const Saved& saved) {
   variance_.restore(saved.at("variance"));
   velocity_.restore(saved.at("velocity"));
   msd_.restore(saved.at("msd"));
+  driven_ = saved.value("driven", driven_);
 }
 
 Saved TimeAverages::save() const {

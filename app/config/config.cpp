@@ -241,8 +241,9 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   return read_config(read_yaml_file(file), file.parent_path(), overrides, start_file);
 }
 
-Config parse_config(std::string_view yaml, std::span<const std::string> overrides) {
-  return read_config(parse_yaml(yaml, {}), {}, overrides, StartFile::kRequired);
+Config parse_config(std::string_view yaml, std::span<const std::string> overrides,
+                    StartFile start_file) {
+  return read_config(parse_yaml(yaml, {}), {}, overrides, start_file);
 }
 
 Config load_bench_config(std::string_view defaults, std::span<const std::string> overrides) {

@@ -165,7 +165,8 @@ Config read_config(Node written, const std::filesystem::path& directory,
                    std::span<const std::string> overrides, StartFile start_file);
 
 /// The same from text. A relative start file is taken from the working directory.
-Config parse_config(std::string_view yaml, std::span<const std::string> overrides = {});
+Config parse_config(std::string_view yaml, std::span<const std::string> overrides = {},
+                    StartFile start_file = StartFile::kRequired);
 
 /// `defaults` is a whole configuration in YAML, without a start file. The overrides may reach
 /// fluid, flow, forces, hydrodynamics, electrostatics, compute, run and box.volume_fraction.

@@ -21,9 +21,10 @@ Descriptor lock_file(const std::filesystem::path& path) {
     }
     // Some cluster file systems have no locks, and a run there is better than none.
     if (flock(file.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      throw InputError(fmt::format(
-          "another process is running in {}. Let it end, or choose another directory with -o.",
-          directory));
+      throw InputError(
+          fmt::format("another process is running in {}, or a Simulation is open there. Let it "
+                      "end, or choose another directory.",
+                      directory));
     }
     // Its last owner may have removed it between those two calls.
     struct stat status{};

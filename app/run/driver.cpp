@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -112,6 +113,7 @@ RunResult Driver::run() && {
 }
 
 bool Driver::advance(std::uint64_t steps) {
+  if (failed_) throw std::runtime_error("the run has failed, and cannot go on from that state");
   while (steps > 0) {
     Stage& now = stage_of_next_step();
     const std::uint64_t step = now.simulation->step();
@@ -136,7 +138,7 @@ bool Driver::advance(std::uint64_t steps) {
 void Driver::close() {
   if (std::exchange(closed_, true)) return;
   if (!failed_) {
-    if (stage_ && !progress_.stage_is_complete()) save(*stage_);
+    if (stage_ && !complete()) save(*stage_);
     if (control_.directory) keeper().finish(progress_);
   }
   keeper_.reset();
@@ -240,6 +242,7 @@ void Driver::give_forces(const HeldArray& forces) {
     now.settings.given_forces.clear();
     throw;
   }
+  now.diffusion.expect_drift();
 }
 
 void Driver::set_positions(std::vector<Vec3d> positions) {
@@ -250,7 +253,7 @@ void Driver::set_positions(std::vector<Vec3d> positions) {
     stage_.reset();
     progress_.traps.clear();
     progress_.start.positions = std::move(positions);
-    stage();
+    save(stage());
   } else if (now.step() % config.hydrodynamics.window == 0 ||
              (progress_.stage_is_complete() && !complete())) {
     now.set_positions(positions);
@@ -299,7 +302,8 @@ void Driver::take_steps(Stage& stage, std::uint64_t end) {
 
 /// The first step after `step` that the files or the caller want to see, or the stage's last.
 std::uint64_t Driver::next_showing(const Config& config, std::uint64_t step) const {
-  const OutputConfig output = keeper_ ? config.output : OutputConfig{};
+  OutputConfig output = keeper_ ? config.output : OutputConfig{};
+  if (control_.averages) output.observables_every = config.output.observables_every;
   std::uint64_t next = config.run.steps;
   for (const std::uint64_t every : {control_.observe_every, output.trajectory_every,
                                     output.observables_every, output.checkpoint_every}) {
@@ -316,11 +320,11 @@ void Driver::show(Stage& stage) {
     Recorder& recorder = keeper_->recorder();
     recorder.check();
     if (is_due(step, config.output.trajectory_every)) recorder.add_frame(config, simulation);
-    if (is_due(step, config.output.observables_every)) {
-      const std::vector<double> values = observables_.measure(simulation, config.fluid.kT);
-      recorder.add_row(config, step, values);
-      stage.averages.add(step, values);
-    }
+  }
+  if ((keeper_ || control_.averages) && is_due(step, config.output.observables_every)) {
+    const std::vector<double> values = observables_.measure(simulation, config.fluid.kT);
+    if (keeper_) keeper_->recorder().add_row(config, step, values);
+    stage.averages.add(step, values);
   }
   if (!is_due(step, control_.observe_every)) return;
   const std::vector<Vec3d> positions = simulation.positions();

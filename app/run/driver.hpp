@@ -34,6 +34,9 @@ struct RunControl {
   std::optional<std::filesystem::path> directory;
   Notify notify = [](const std::string&) {};
 
+  /// Whether the summary has the observables' averages even without a directory.
+  bool averages = false;
+
   /// `observe` sees step 0 of each stage and every `observe_every` steps from there; 0 for never.
   std::uint64_t observe_every = 0;
   std::function<void(const Observation&)> observe;
@@ -72,7 +75,8 @@ class Driver {
   /// Takes all the steps that are left, unless it is stopped, and closes the files.
   RunResult run() &&;
 
-  /// Returns false if it was stopped. Beyond its end the last stage goes on, unrecorded.
+  /// Returns false if it was stopped. Beyond its end the last stage goes on, unrecorded. Once it
+  /// has thrown, it takes no more steps.
   bool advance(std::uint64_t steps);
   /// Writes a checkpoint and closes the files. No step may follow.
   void close();

@@ -14,9 +14,10 @@ namespace {
 
 std::vector<MoveLimit> move_limits(const System& system, const SimulationSettings& settings) {
   // Hard spheres leave an overlap of any depth in one step, and a constant force is exact in any.
-  const bool is_steady = std::ranges::all_of(settings.forces, [](const Force& force) {
-    return std::holds_alternative<ConstantForce>(force.law);
-  });
+  const bool is_steady =
+      settings.given_forces.empty() && std::ranges::all_of(settings.forces, [](const Force& force) {
+        return std::holds_alternative<ConstantForce>(force.law);
+      });
   const double radii = is_steady ? HUGE_VAL : has_force<HardSpheres>(settings.forces) ? 10 : 1;
   std::vector<MoveLimit> limits;
   for (const ParticleType& type : system.types) {

@@ -1,6 +1,9 @@
 #include "python/bindings/module.hpp"
 
+#include <pthread.h>
+
 #include "core/device/memory.hpp"
+#include "cpu/device.hpp"
 #include "python/bindings/arrays.hpp"
 
 namespace perrin::python {
@@ -22,6 +25,8 @@ void translate(const std::exception_ptr& failure, void* /*payload*/) {
 NB_MODULE(_engine, module) {
   nanobind::set_leak_warnings(false);  // objects may outlive the interpreter in a traceback
   nanobind::register_exception_translator(perrin::python::translate);
+  // A forked child, as of multiprocessing, would wait for ever on threads that it does not have.
+  pthread_atfork(perrin::cpu::dismiss_threads, nullptr, nullptr);
   using perrin::python::Result;
   nanobind::class_<Result>(module, "Result")
       .def("__dlpack__", &Result::dlpack)

@@ -6,8 +6,24 @@
 #include "cpu/device.hpp"
 
 namespace perrin::python {
+namespace {
 
-Session::Session(Origins origins) : origins_(std::move(origins)), threads_(cpu::threads()) {}
+void log(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) {
+    constexpr std::string_view kWarning = "warning: ";
+    const bool warns = note.starts_with(kWarning);
+    nb::module_::import_("logging").attr("getLogger")("perrin").attr(warns ? "warning" : "info")(
+        "%s", as_text(note.substr(warns ? kWarning.size() : 0)));
+  }
+}
+
+}  // namespace
+
+Session::Session(Origins origins)
+    : origins_(std::move(origins)),
+      threads_(cpu::threads()),
+      main_thread_(nb::cast<std::uint64_t>(
+          nb::module_::import_("threading").attr("main_thread")().attr("ident"))) {}
 
 void Session::work(const std::function<void()>& job) {
   std::exception_ptr failure;
@@ -29,12 +45,7 @@ void Session::work(const std::function<void()>& job) {
     if (interruption_) failure = std::exchange(interruption_, nullptr);
     notes.swap(notes_);
   }
-  for (const std::string& note : notes) {
-    constexpr std::string_view kWarning = "warning: ";
-    const bool warns = note.starts_with(kWarning);
-    nb::module_::import_("logging").attr("getLogger")("perrin").attr(warns ? "warning" : "info")(
-        "%s", as_text(note.substr(warns ? kWarning.size() : 0)));
-  }
+  log(notes);
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -62,9 +73,16 @@ const std::shared_ptr<Device>& Session::device(int card) {
 
 bool Session::interrupted() {
   constexpr double kMsBetweenLooks = 50;
+  // No other thread gets signals, and one that asks for the lock at exit is killed.
+  if (PyThread_get_thread_ident() != main_thread_) return false;
   if (!interruption_ && since_signals_.elapsed() >= kMsBetweenLooks) {
     const nb::gil_scoped_acquire acquired;
-    if (PyErr_CheckSignals() != 0) interruption_ = std::make_exception_ptr(nb::python_error());
+    try {
+      log(std::exchange(notes_, {}));
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    } catch (const nb::python_error&) {
+      interruption_ = std::current_exception();
+    }
     since_signals_.lap();
   }
   return interruption_ != nullptr;

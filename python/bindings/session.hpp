@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <map>
@@ -38,13 +39,15 @@ class Session {
   [[nodiscard]] const Notify& notify() const { return notify_; }
   /// Opens the card if need be.
   const std::shared_ptr<Device>& device(int card);
-  /// Whether the job should end. `work` then raises what the signal's handler did.
+  /// Whether the job should end. `work` then raises what the signal's handler did. A long
+  /// job's notes are passed on here too.
   bool interrupted();
 
  private:
   std::recursive_mutex mutex_;
   Origins origins_;
   int threads_;
+  std::uint64_t main_thread_;
   Machine machine_;
   std::map<int, std::shared_ptr<Device>> devices_;
   std::vector<std::string> notes_;

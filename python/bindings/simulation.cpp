@@ -14,17 +14,21 @@ namespace {
 
 using Path = std::filesystem::path;
 
+StartFile start_file_for(bool resume) {
+  return resume ? StartFile::kMayBeGone : StartFile::kRequired;
+}
+
 class BoundSimulation {
  public:
   /// From `file`, or else from `yaml`.
   BoundSimulation(const std::optional<Path>& file, const std::string& yaml,
                   const std::vector<std::string>& overrides, const std::optional<Path>& directory,
                   bool resume)
-      : config_(file ? load_config(*file, overrides,
-                                   resume ? StartFile::kMayBeGone : StartFile::kRequired)
-                     : parse_config(yaml, overrides)),
+      : config_(file ? load_config(*file, overrides, start_file_for(resume))
+                     : parse_config(yaml, overrides, start_file_for(resume))),
         session_(config_.origins) {
     control_.directory = directory;
+    control_.averages = true;
     control_.notify = session_.notify();
     control_.should_stop = [this] { return session_.interrupted(); };
     if (directory) config_.output.directory = *directory;

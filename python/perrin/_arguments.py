@@ -71,6 +71,8 @@ def as_yaml(settings: object) -> str:
             return dict(value)
         if isinstance(value, os.PathLike):
             return os.fspath(value)
+        if isinstance(value, np.floating):
+            return float(value)
         if hasattr(value, "tolist"):
             return value.tolist()
         raise TypeError(f"a setting cannot be a {type(value).__name__}")

@@ -29,8 +29,8 @@ class Run:
     A part whose file is absent raises FileNotFoundError.
     """
 
-    def __init__(self, directory: Path) -> None:
-        self.directory = directory
+    def __init__(self, directory: str | os.PathLike[str]) -> None:
+        self.directory = Path(directory).absolute()
 
     @cached_property
     def summary(self) -> Json:
@@ -91,6 +91,20 @@ class Run:
         return self._read("radius")
 
     @cached_property
+    def charges(self) -> NDArray[np.float64]:
+        """[N]."""
+        with self._particles() as particles:
+            charged = "charge" in particles
+        return self._read("charge") if charged else np.zeros_like(self.radii)
+
+    @cached_property
+    def bonds(self) -> NDArray[np.int32]:
+        """[B, 2], as indices of particles."""
+        with self._particles() as particles:
+            bonds = particles.file.get("connectivity/bonds", ())
+            return np.array(bonds, dtype=np.int32).reshape(-1, 2)
+
+    @cached_property
     def types(self) -> NDArray[np.int32]:
         """[N], as indices into `type_names`."""
         return self._read("species")
@@ -110,7 +124,8 @@ def load_run(directory: str | os.PathLike[str]) -> Run:
 def load_sweep(directory: str | os.PathLike[str]) -> Table:
     """The columns of a sweep's results.csv, by name, with a row for each point.
 
-    A column is of numbers, with NaN for a result that is absent, or else of text.
+    A column is of numbers, with NaN for a result that is absent, or else of text. A varied
+    key whose values are all whole gives integers.
     `pandas.DataFrame` takes them as they are.
     """
     return read_table(existing(Path(directory) / "results.csv"))

@@ -3,9 +3,8 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +34,18 @@ class Simulation:
     directory. Its arrays are copies, and cannot be written.
     """
 
+    # So that `sim.position = x` is an error.
+    __slots__ = (
+        "__weakref__",
+        "_closed",
+        "_constants",
+        "_due",
+        "_engine",
+        "_forces",
+        "_records",
+        "_running",
+    )
+
     def __init__(
         self,
         config: str | os.PathLike[str] | Mapping[str, Any],
@@ -45,15 +56,20 @@ class Simulation:
     ) -> None:
         if resume and directory is None:
             raise ValueError("resume needs the directory of the run")
+        if not isinstance(overrides, Mapping | None):
+            raise TypeError('overrides must be a dict, such as {"run.seed": 2}')
         if isinstance(config, Mapping):
             file, text = None, as_yaml(config)
         else:
             file, text = Path(config), ""
             file.stat()  # for FileNotFoundError
         sets = [f"{key}={as_yaml(value)}" for key, value in (overrides or {}).items()]
-        self._engine = _engine.Simulation(file, text, sets, directory, bool(resume))
+        folder = None if directory is None else Path(directory).absolute()
+        self._engine = _engine.Simulation(file, text, sets, folder, bool(resume))
         self._records = directory is not None
-        self._closed = False
+        self._closed = self._running = False
+        self._due: int | None = None  # the step of a callback that has not been made yet
+        self._constants: dict[str, Any] = {}
         self._forces: list[Callable[[], AnyArray]] = []
 
     def add_force(self, force: Callable[[AnyArray], AnyArray], like: AnyArray = None) -> None:
@@ -65,36 +81,59 @@ class Simulation:
         if not callable(force):
             raise TypeError("force must be a function of the positions")
         like, adopt = (None, unchanged) if like is None else take(like, "like")
-        self._forces.append(lambda: force(adopt(self._engine.positions(like))))
+        engine = self._engine  # a cycle through self would keep the directory locked
+        self._forces.append(lambda: force(adopt(engine.positions(like))))
 
     def run(
         self,
-        steps: int | None = None,
+        steps: float | None = None,
+        *,
         callback: Callable[[Self], object] | None = None,
         every: int = 1,
     ) -> None:
         """Takes that many steps, through the stages in turn; by default all that are left.
 
-        callback(self) is called after each step whose number is a multiple of `every`. Beyond
-        `run.steps` the last stage goes on, unless the run has a directory. After Ctrl-C, or an
-        exception in a force or the callback, it can be called again.
+        callback(self) is called after each step whose number is a multiple of `every`, and may
+        `close` the simulation to end it. Beyond `run.steps` the last stage goes on, unless the
+        run has a directory. After Ctrl-C, or an exception in a force or the callback, it can be
+        called again.
         """
-        if self._closed:
-            raise ValueError("the simulation has been closed")
+        self._require_open()
+        if self._running:
+            raise RuntimeError("the simulation is running already")
+        if callback is not None and not callable(callback):
+            raise TypeError("callback must be a function of the simulation")
         step, _, _, last = self._engine.clock()
         end = max(step, last) if steps is None else step + whole(steps, "steps", 0, MOST_STEPS)
         every = whole(every, "every", 1, MOST_STEPS)
         if self._records and end > last:
             raise ValueError(f"the run's files end at step {last}; raise run.steps to reach {end}")
-        while step < end:
-            until = end if callback is None else min(end, (step // every + 1) * every)
+        self._running = True
+        try:
+            self._take_steps(step, end, callback, every)
+        finally:
+            self._running = False
+
+    def _take_steps(
+        self, step: int, end: int, callback: Callable[[Self], object] | None, every: int
+    ) -> None:
+        while True:
+            if callback is not None and self._due == step:
+                self._due = None
+                callback(self)
+            if step == end or self._closed:
+                return
+            self._due = None if callback is None else (step // every + 1) * every
+            until = min(end, self._due or end)
             if self._forces:
                 until = step + 1
                 self._engine.give_forces(self._total_force())
             self._engine.advance(until - step)
             step = until
-            if callback is not None and step % every == 0:
-                callback(self)
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise ValueError("the simulation has been closed")
 
     def _total_force(self) -> AnyArray:
         first, *others = (take(force(), "the force")[0] for force in self._forces)
@@ -107,6 +146,9 @@ class Simulation:
         """Writes a checkpoint and closes the files. A complete run has done so by itself."""
         self._engine.close()
         self._closed = True
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Simulation cannot be copied or pickled; give it a directory, and resume")
 
     def __enter__(self) -> Self:
         return self
@@ -121,6 +163,7 @@ class Simulation:
 
     @positions.setter
     def positions(self, positions: AnyArray) -> None:
+        self._require_open()
         self._engine.set_positions(take(positions, "positions")[0])
 
     @property
@@ -155,9 +198,10 @@ class Simulation:
         text = self._engine.summary()
         return None if text is None else dict(json.loads(text))
 
-    @cached_property
+    @property
     def _particles(self) -> dict[str, Any]:
-        return self._engine.particles()
+        self._constants = self._constants or self._engine.particles()
+        return self._constants
 
     @property
     def radii(self) -> NDArray[np.float64]:

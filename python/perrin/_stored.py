@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ Json = dict[str, Any]
 Table = dict[str, NDArray[Any]]
 
 FORMAT_VERSION = 1
-COUNTS = ("step", "replicas")
 
 
 class InputError(ValueError):
@@ -49,10 +48,11 @@ def read_json(path: Path) -> Json:
     return content
 
 
-def column_of(name: str, cells: Sequence[str]) -> NDArray[Any]:
+def column_of(cells: Sequence[str], may_be_whole: bool) -> NDArray[Any]:
+    for kind in (np.int64, np.uint64) if may_be_whole else ():
+        with suppress(ValueError, OverflowError):
+            return np.array([int(cell) for cell in cells], dtype=kind)
     try:
-        if name in COUNTS:
-            return np.array(cells, dtype=np.int64)
         return np.array([cell or "nan" for cell in cells], dtype=np.float64)
     except ValueError:
         # The apostrophe keeps a spreadsheet from taking text for a formula.
@@ -64,9 +64,13 @@ def read_table(path: Path) -> Table:
         names, *rows = filter(None, csv.reader(file))
         if rows:
             require_known_format(path, int(rows[0][names.index("format_version")]))
+        # Measurements follow the step, or a sweep's keys and its count of replicas.
+        labels = names[: names.index("replicas") + 1] if "replicas" in names else ["step"]
         columns = zip(names, *rows, strict=True)
         return {
-            name: column_of(name, cells) for name, *cells in columns if name != "format_version"
+            name: column_of(cells, name in labels)
+            for name, *cells in columns
+            if name != "format_version"
         }
 
 

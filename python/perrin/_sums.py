@@ -19,10 +19,11 @@ MOST_COLUMNS_AT_ONCE = 16  # wider blocks only cost memory
 
 
 def box_as_yaml(box: Box) -> str:
-    if box is None or isinstance(box, str):
-        return as_yaml({"box": box or "open"})
-    if isinstance(box, Mapping):
-        raise TypeError("box must be an edge, three edges, three lattice vectors or 'open'")
+    if box is None or (isinstance(box, str) and box.lower() == "open"):
+        return as_yaml({"box": "open"})
+    if isinstance(box, str | Mapping):
+        kind = ValueError if isinstance(box, str) else TypeError
+        raise kind("box must be an edge, three edges, three lattice vectors or 'open'")
     form = "vectors" if np.array(box, dtype=object).ndim == 2 else "size"
     return as_yaml({"box": {form: box}})
 

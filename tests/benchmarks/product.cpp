@@ -9,9 +9,10 @@
 #include "core/device/held_array.hpp"
 #include "core/mobility/mobility.hpp"
 
-int main(int argc, char** argv) {
-  using namespace perrin;
-  const std::vector<std::string> arguments(argv + 1, argv + argc);
+namespace perrin {
+namespace {
+
+void serve(const std::vector<std::string>& arguments) {
   const ApplyInput input = read_apply_input(arguments.at(0), false);
   const bool on_host = arguments.at(1) == "host";
   const int repeats = std::stoi(arguments.at(2));
@@ -39,3 +40,8 @@ int main(int argc, char** argv) {
     std::cout << watch.lap() / repeats << std::endl;
   }
 }
+
+}  // namespace
+}  // namespace perrin
+
+int main(int argc, char** argv) { perrin::serve({argv + 1, argv + argc}); }
