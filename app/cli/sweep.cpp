@@ -62,7 +62,8 @@ int conclude(const std::filesystem::path& directory, const sweep::Manifest& mani
   return results.complete == results.runs ? kDone : kOutOfTime;
 }
 
-void check_points(const sweep::Workshop& workshop, Console& console) {
+void check_points(const sweep::Plan& plan, const sweep::Workshop& workshop, Console& console) {
+  for (const std::string& note : plan.notes()) console.note(note);
   constexpr std::size_t kMostShown = 5;
   const std::vector<std::string> warnings = workshop.check();
   for (std::size_t i = 0; i < std::min(kMostShown, warnings.size()); ++i) console.note(warnings[i]);
@@ -71,20 +72,26 @@ void check_points(const sweep::Workshop& workshop, Console& console) {
         fmt::format("{} more warnings will be in the runs' logs", warnings.size() - kMostShown));
 }
 
-DirectoryLock claim_directory(const sweep::Plan& plan) {
-  create_output_directory(plan.directory());
+DirectoryLock wait_for_lock(const std::filesystem::path& directory) {
   // The worker of a sweep that has just been killed takes a moment to die.
   constexpr int kTries = 20;
   for (int tries = 1;; ++tries) {
     try {
-      DirectoryLock lock(plan.directory());
-      sweep::write_manifest(plan.directory(), plan.manifest());
-      return lock;
+      return DirectoryLock(directory);
     } catch (const InputError&) {
       if (tries == kTries) throw;
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
   }
+}
+
+DirectoryLock claim_directory(const sweep::Plan& plan) {
+  create_output_directory(plan.directory());
+  DirectoryLock lock = wait_for_lock(plan.directory());
+  plan.inputs().copy_into(plan.directory());
+  sweep::write_manifest(plan.directory(), plan.manifest());
+  sweep::collect(plan.directory(), plan.manifest());  // the old table was of other points
+  return lock;
 }
 
 int sweep_here(const sweep::SweepFile& file, const sweep::Plan& plan,
@@ -95,7 +102,7 @@ int sweep_here(const sweep::SweepFile& file, const sweep::Plan& plan,
   Console console;
   const sweep::Workshop workshop(plan, tasks, file.at_once, sweep::Workshop::Cards::kOpened,
                                  console.notifier());
-  if (watchdog.crash_signal() == 0) check_points(workshop, console);
+  if (watchdog.crash_signal() == 0) check_points(plan, workshop, console);
   defer_stop_signals();
   const DirectoryLock lock = claim_directory(plan);
   console.release_notes();
@@ -123,7 +130,7 @@ int sweep_by_slurm(const sweep::SweepFile& file, const sweep::Plan& plan,
   const sweep::Submission submission(plan, file);
   const sweep::Workshop workshop(plan, tasks, file.at_once, sweep::Workshop::Cards::kLeftAlone,
                                  console.notifier());
-  check_points(workshop, console);
+  check_points(plan, workshop, console);
   const DirectoryLock lock = claim_directory(plan);
   console.release_notes();
 
@@ -156,6 +163,7 @@ int sweep_command(const SweepOptions& options) {
   const std::vector<sweep::Task> tasks = plan.missing();
   if (tasks.empty()) {
     const DirectoryLock lock = claim_directory(plan);
+    for (const std::string& note : plan.notes()) fmt::print(stderr, "perrin: {}\n", note);
     return conclude(directory, plan.manifest(), {});
   }
   if (options.slurm) return sweep_by_slurm(file, plan, tasks);

@@ -123,6 +123,14 @@ void set_key(Node& root, std::string_view key, Node value) {
   *node = std::move(value);
 }
 
+void override_key(Node& root, std::string_view key, Node value) {
+  if (value.kind == Kind::kBlank) {
+    fail_at(value.origin, key, "has no value; give one, or null to remove the key");
+  }
+  if (value.kind == Kind::kNull) refuse_misspelt_removal(root, key, value.origin);
+  set_key(root, key, std::move(value));
+}
+
 void apply_overrides(Node& root, std::span<const std::string> overrides) {
   for (const std::string_view assignment : overrides) {
     const Origin origin{std::string("--set ").append(assignment), 0};
@@ -132,11 +140,8 @@ void apply_overrides(Node& root, std::span<const std::string> overrides) {
     }
     const std::string_view key = trimmed(assignment.substr(0, equals));
     Node value = parse_yaml(assignment.substr(equals + 1), origin);
-    if (value.kind == Kind::kBlank) {
-      fail_at(origin, key, "has no value; give one, or null to remove the key");
-    }
-    if (value.kind == Kind::kNull) refuse_misspelt_removal(root, key, origin);
-    set_key(root, key, std::move(value));
+    value.origin = origin;
+    override_key(root, key, std::move(value));
   }
 }
 

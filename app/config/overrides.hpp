@@ -20,6 +20,9 @@ void lay_over(Node& root, const Node& section);
 /// The `name` of a stage as it was written, or else stage1, stage2 and so on by its place.
 std::string stage_name(const Node& stage, std::size_t index);
 
+/// `set_key` for what the user typed: it refuses a blank, and the removal of a misspelt name.
+void override_key(Node& root, std::string_view key, Node value);
+
 /// Applies the `KEY=VALUE` of each `--set`, in order.
 void apply_overrides(Node& root, std::span<const std::string> overrides);
 

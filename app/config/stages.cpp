@@ -78,7 +78,8 @@ std::vector<StageTree> expand_stages(const Node& root) {
 }
 
 std::vector<std::string> overrides_hidden_by_stages(const Node& root,
-                                                    std::span<const std::string> overrides) {
+                                                    std::span<const std::string> overrides,
+                                                    std::string_view source) {
   std::vector<std::string> warnings;
   const Node* list = root.find("stages");
   if (list == nullptr) return warnings;
@@ -89,8 +90,8 @@ std::vector<std::string> overrides_hidden_by_stages(const Node& root,
     if (stage == list->children.end()) continue;
     const std::string name = stage_name(*stage, stage - list->children.begin());
     warnings.push_back(fmt::format(
-        "warning: stage {} overrides --set {}; to change it from there on, set stages.{}.{}",
-        in_quotes(name), assignment, name, key));
+        "warning: stage {} overrides {} {}; to change it from there on, set stages.{}.{}",
+        in_quotes(name), source, assignment, name, key));
   }
   return warnings;
 }

@@ -8,6 +8,7 @@
 #include "app/config/number.hpp"
 #include "app/config/overrides.hpp"
 #include "app/config/sections.hpp"
+#include "app/config/stages.hpp"
 #include "app/config/sweep_values.hpp"
 #include "app/config/yaml.hpp"
 #include "app/formats.hpp"
@@ -86,6 +87,10 @@ SlurmSettings read_slurm(const Field& slurm) {
   for (const Field& option : slurm["options"].items()) {
     constexpr std::string_view kExpected = "an option of sbatch in its long form, such as --mem=4G";
     if (!option.text(kExpected).starts_with("--")) option.fail_expecting(kExpected);
+    for (const char* own : {"--gres=gpu", "--gpus", "--cpus-per-task"}) {
+      if (option.text(kExpected).starts_with(own))
+        option.fail("the runs would not know of these; give slurm.cpus, gpus or gpu_type");
+    }
     settings.options.push_back(option.text(kExpected));
   }
   return settings;
@@ -105,12 +110,31 @@ void read_base(const Node& tree, const std::filesystem::path& directory, SweepFi
   if (sweep.base.kind != Node::Kind::kMap) Field(sweep.base).fail_expecting("a configuration");
 }
 
+/// Returns its keys.
+std::vector<std::string> apply_set(const Field& set, const Node* node, Node& base) {
+  std::vector<std::string> keys;
+  if (node == nullptr) return keys;
+  static_cast<void>(set.entries());  // only to check them, since nulls count here
+  for (const Node& change : node->children) {
+    // It would replace the whole section, where a stage of the same look merges.
+    if (change.kind == Node::Kind::kMap && !change.children.empty() && change.name != "box" &&
+        change.name.find('.') == std::string::npos) {
+      set[change.name].fail(fmt::format("write the whole key with dots, as in {}.{}", change.name,
+                                        change.children[0].name));
+    }
+    override_key(base, change.name, change);
+    keys.push_back(change.name);
+  }
+  return keys;
+}
+
 void refuse_overrides_of(const std::vector<Axis>& axes, std::span<const std::string> overrides) {
   for (const std::string& assignment : overrides) {
     const std::string_view key = trimmed(split(assignment, '=')[0]);
     for (const Axis& axis : axes) {
       for (const std::string& varied : axis.keys) {
-        if (overlap(key, varied) && key.size() >= varied.size())
+        if ((overlap(key, varied) && key.size() >= varied.size()) ||
+            (key.starts_with("box.") && varied.starts_with("box.")))
           fail_at({"--set " + assignment}, "",
                   fmt::format("the sweep varies {}; change its values there", varied));
       }
@@ -132,14 +156,13 @@ SweepFile read_sweep(const Node& tree, const std::filesystem::path& file,
   SweepFile sweep;
   sweep.name = escaped(file.stem().string());
   read_base(tree, file.parent_path(), sweep);
-  // Nulls count here, so the entries are only checked.
-  if (const Node* changes = tree.find("set")) {
-    static_cast<void>(root["set"].entries());
-    for (const Node& change : changes->children) set_key(sweep.base, change.name, change);
-  }
+  std::vector<std::string> keys = apply_set(root["set"], tree.find("set"), sweep.base);
   apply_overrides(sweep.base, overrides);
   sweep.axes = read_axes(root["vary"], tree.find("vary"));
   refuse_overrides_of(sweep.axes, overrides);
+  for (const Axis& axis : sweep.axes) keys.insert(keys.end(), axis.keys.begin(), axis.keys.end());
+  keys.insert(keys.end(), overrides.begin(), overrides.end());
+  sweep.warnings = overrides_hidden_by_stages(sweep.base, keys, "the sweep's");
   if (root["replicas"].given())
     sweep.replicas = static_cast<int>(root["replicas"].whole(1, kMostRuns));
   if (root["at_once"].pinned())

@@ -32,6 +32,7 @@ struct SweepFile {
   int replicas = 1;
   std::optional<int> at_once;
   SlurmSettings slurm;
+  std::vector<std::string> warnings;
 };
 
 /// `tree` is the content of `file`. Throws InputError. The configuration itself is not checked yet.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "app/config/number.hpp"
@@ -74,6 +75,7 @@ std::vector<Node> read_range(const Field& range, const Origin& origin, std::size
                       {},
                       origin});
   }
+  if (whole) values.erase(std::ranges::unique(values, {}, &Node::text).begin(), values.end());
   return values;
 }
 
@@ -92,6 +94,7 @@ std::string shortest(const std::string& scalar) {
 
 std::vector<Node> read_values(const Field& field, const Node& node, std::size_t& spare_bytes) {
   if (node.kind == Node::Kind::kList && !node.children.empty()) return node.children;
+  if (node.find("start") != nullptr) field.fail("a range has from, to, and count or step");
   if (node.find("from") != nullptr || node.find("to") != nullptr)
     return read_range(field, node.origin, spare_bytes);
   if (node.kind == Node::Kind::kMap && !node.children.empty()) {
@@ -108,6 +111,12 @@ std::string text_of(const Node& value) {
   std::vector<std::string> parts;
   for (const Node& child : value.children)
     parts.push_back((is_list ? "" : child.name + ": ") + text_of(child));
+  // The same value must give the same text, and so the same seed.
+  if (!is_list) {
+    std::ranges::sort(parts, {}, [](const std::string& part) {
+      return std::pair(!part.starts_with("kind: "), std::string_view(part));
+    });
+  }
   return fmt::format("{}{}{}", is_list ? '[' : '{', fmt::join(parts, ", "), is_list ? ']' : '}');
 }
 

@@ -96,6 +96,10 @@ class LocalSweep {
       ended = workshop_.run(index, card, watch);
     } catch (const std::bad_alloc&) {
       fail(index, "out of memory");
+    } catch (const InputError& failure) {
+      // The settings have been checked, so it is about the run's files.
+      fail(index, fmt::format("{} (In a sweep, remove {} to run it afresh.)", failure.what(),
+                              path_of(index, "")));
     } catch (const std::exception& failure) {
       fail(index, failure.what());
     }

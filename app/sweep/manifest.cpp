@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/config/words.hpp"
 #include "app/formats.hpp"
 #include "app/io/json.hpp"
 #include "app/io/new_file.hpp"
@@ -18,8 +19,10 @@ std::vector<std::string> Manifest::keys() const {
 }
 
 bool Manifest::is_timed() const {
-  return std::ranges::any_of(keys(),
-                             [](const std::string& key) { return key.starts_with("compute"); });
+  return std::ranges::any_of(keys(), [](const std::string& key) {
+    const Words path = split(key, '.');
+    return path[path[0] == "stages" && path.size() > 2 ? 2 : 0] == "compute";
+  });
 }
 
 std::string Manifest::label(const PointEntry& point) const {
@@ -35,18 +38,20 @@ std::string Manifest::label(const PointEntry& point, int replica) const {
 std::optional<Manifest> read_manifest(const std::filesystem::path& directory) {
   if (!is_taken(directory / kManifestFile)) return std::nullopt;
   Manifest manifest;
-  read_stored(directory / kManifestFile, kSweepFormat, [&](const Json& json) {
-    json.at("name").get_to(manifest.name);
-    json.at("seed").get_to(manifest.seed);
-    json.at("axes").get_to(manifest.axes);
-    json.at("replicas").get_to(manifest.replicas);
-    const std::vector<std::string> keys = manifest.keys();
-    for (const Json& point : json.at("points")) {
-      PointEntry& entry = manifest.points.emplace_back();
-      point.at("directory").get_to(entry.directory);
-      for (const std::string& key : keys) entry.values.push_back(point.at("values").at(key));
-    }
-  });
+  read_stored(directory / kManifestFile, kSweepFormat,
+              "start again, with a new seed unless the base has run.seed", [&](const Json& json) {
+                json.at("name").get_to(manifest.name);
+                json.at("seed").get_to(manifest.seed);
+                json.at("axes").get_to(manifest.axes);
+                json.at("replicas").get_to(manifest.replicas);
+                const std::vector<std::string> keys = manifest.keys();
+                for (const Json& point : json.at("points")) {
+                  PointEntry& entry = manifest.points.emplace_back();
+                  point.at("directory").get_to(entry.directory);
+                  for (const std::string& key : keys)
+                    entry.values.push_back(point.at("values").at(key));
+                }
+              });
   return manifest;
 }
 

@@ -1,13 +1,11 @@
 #include "app/sweep/plan.hpp"
 
 #include <fmt/format.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cctype>
-#include <fstream>
 #include <map>
+#include <set>
 
 #include "app/config/overrides.hpp"
 #include "app/config/resumed.hpp"
@@ -15,23 +13,10 @@
 #include "app/config/sweep_values.hpp"
 #include "app/io/new_file.hpp"
 #include "app/io/run_directory.hpp"
+#include "app/sweep/hash.hpp"
 
 namespace perrin::sweep {
 namespace {
-
-// Stored sweeps are found by these hashes, so what goes into them is part of the format.
-std::uint64_t hash_of(std::string_view text, std::uint64_t so_far = 0) {
-  return XXH64(text.data(), text.size(), so_far);
-}
-
-std::uint64_t hash_of_file(const std::filesystem::path& path) {
-  std::ifstream stream(path, std::ios::binary);
-  std::string piece(std::size_t{1} << 20U, '\0');
-  std::uint64_t hash = 0;
-  while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0)
-    hash = hash_of({piece.data(), static_cast<std::size_t>(stream.gcount())}, hash);
-  return hash;
-}
 
 std::string lower_case(std::string text) {
   std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -72,6 +57,21 @@ Plan::Plan(const SweepFile& file, const std::optional<std::string>& directory) {
   manifest_.seed = earlier ? earlier->seed : read_seed(Field(Node{})["seed"]);
   for (std::size_t index = 0; index < points; ++index) add_point(file, index);
   name_points();
+  notes_ = file.warnings;
+  if (earlier) note_points_left_out(*earlier);
+}
+
+void Plan::note_points_left_out(const Manifest& earlier) {
+  std::set<std::string> left_out;
+  for (const PointEntry& point : earlier.points) {
+    if (is_taken(directory_ / point.directory)) left_out.insert(point.directory);
+  }
+  for (const PointEntry& point : manifest_.points) left_out.erase(point.directory);
+  if (left_out.empty()) return;
+  notes_.push_back(fmt::format(
+      "of the points that sweep {} had here, this one lacks {}, or has other settings for them. "
+      "They leave results.csv, and their runs stay in runs/",
+      in_quotes(earlier.name), left_out.size()));
 }
 
 /// The last axis moves fastest.
@@ -105,21 +105,22 @@ void Plan::add_point(const SweepFile& file, std::size_t index) {
 
 /// A point's directory is named by all that its results depend on.
 void Plan::name_points() {
-  std::map<std::filesystem::path, std::uint64_t> start_files;
   std::map<std::uint64_t, std::size_t> seen;
   for (std::size_t point = 0; point < configs_.size(); ++point) {
     std::string physics;
     std::string rest;
     for (const auto& [stage, values] : settings_by_stage(configs_[point])) {
-      for (const auto& [key, value] : values)
-        (may_always_change(key) ? rest : physics) += fmt::format("{}\n{}={}\n", stage, key, value);
+      for (const auto& [key, value] : values) {
+        const bool counts =
+            !may_always_change(key) || (manifest_.is_timed() && key.starts_with("compute."));
+        (counts ? physics : rest) += fmt::format("{}\n{}={}\n", stage, key, value);
+      }
     }
-    if (const auto& file = configs_[point].particles.file) {
-      if (!start_files.contains(*file)) start_files[*file] = hash_of_file(*file);
-      physics += std::to_string(start_files[*file]);
-    }
+    inputs_.add(configs_[point]);
+    if (const auto& file = configs_[point].particles.file)
+      physics += std::to_string(inputs_.hash_of(*file));
     PointEntry& entry = manifest_.points[point];
-    if (const auto [twin, is_new] = seen.emplace(hash_of(physics + rest), point); !is_new) {
+    if (const auto [twin, is_new] = seen.emplace(hash_of_text(physics + rest), point); !is_new) {
       throw InputError(
           fmt::format("the points ({}) and ({}) have the same configuration. Look for a value that "
                       "is listed twice, or a key that "
@@ -127,7 +128,7 @@ void Plan::name_points() {
                       manifest_.label(manifest_.points[twin->second]), manifest_.label(entry)));
     }
     entry.directory = fmt::format("runs/{}{:012x}", slug_of(entry.values),
-                                  hash_of(identity_of(point) + physics) >> 16U);
+                                  hash_of_text(identity_of(point) + physics) >> 16U);
   }
 }
 
@@ -155,7 +156,7 @@ Config Plan::config_of(Task task) const {
   const bool keeps_seed = task.replica == 0 && varies(manifest_, "run.seed");
   const std::string purpose = identity_of(task.point) + std::to_string(task.replica);
   change_throughout(config, [&](Config& each) {
-    if (!keeps_seed) each.run.seed = hash_of(purpose, each.run.seed) % (kLargestDrawnSeed + 1);
+    if (!keeps_seed) each.run.seed = hash_of_text(purpose, each.run.seed) % (kLargestDrawnSeed + 1);
     each.output.directory = directory_ / name_of(task);
   });
   return config;

@@ -7,6 +7,7 @@
 
 #include "app/config/config.hpp"
 #include "app/config/sweep_file.hpp"
+#include "app/sweep/inputs.hpp"
 #include "app/sweep/manifest.hpp"
 
 namespace perrin::sweep {
@@ -27,6 +28,9 @@ class Plan {
   [[nodiscard]] const std::filesystem::path& directory() const { return directory_; }
   [[nodiscard]] const Manifest& manifest() const { return manifest_; }
   [[nodiscard]] const Config& config_of(std::size_t point) const { return configs_[point]; }
+  [[nodiscard]] const Inputs& inputs() const { return inputs_; }
+  /// On the sweep as a whole.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// The runs that are not complete, point by point.
   [[nodiscard]] std::vector<Task> missing() const;
 
@@ -44,11 +48,14 @@ class Plan {
  private:
   void add_point(const SweepFile& file, std::size_t index);
   void name_points();
+  void note_points_left_out(const Manifest& earlier);
   [[nodiscard]] std::string identity_of(std::size_t point) const;
 
   std::filesystem::path directory_;
   Manifest manifest_;
   std::vector<Config> configs_;
+  Inputs inputs_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace perrin::sweep

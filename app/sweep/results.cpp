@@ -44,7 +44,7 @@ void add_transport(const Json& transport, const std::string& suffix, Readings& r
 
 Readings read_summary(const std::filesystem::path& path, bool timed) {
   Readings readings;
-  read_stored(path, kSummaryFormat, [&](const Json& summary) {
+  read_stored(path, kSummaryFormat, "have it made again", [&](const Json& summary) {
     const Json& diffusion = summary.at("diffusion");
     add_transport(diffusion, "", readings);
     for (const auto& [type, transport] : diffusion.at("by_type").items()) {

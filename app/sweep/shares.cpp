@@ -1,5 +1,7 @@
 #include "app/sweep/shares.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -68,6 +70,16 @@ std::vector<Demand> share_out(const Plan& plan, std::span<const Task> tasks,
     demand.threads = static_cast<int>(std::clamp<double>(threads, 1, resources.cores));
   }
   return demands;
+}
+
+void require_timed_threads(const Plan& plan, int cores, std::string_view what_they_are) {
+  for (std::size_t point = 0; point < plan.manifest().points.size(); ++point) {
+    const Config& config = plan.config_of(point);
+    if (!plan.manifest().is_timed() || config.compute.threads.value_or(1) <= cores) continue;
+    throw config.origins.locate(
+        {"compute.threads", fmt::format("{} threads cannot be timed on {}, which are {}",
+                                        *config.compute.threads, what_they_are, cores)});
+  }
 }
 
 }  // namespace perrin::sweep

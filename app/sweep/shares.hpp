@@ -13,4 +13,7 @@ namespace perrin::sweep {
 std::vector<Demand> share_out(const Plan& plan, std::span<const Task> tasks,
                               const Resources& resources);
 
+/// Throws InputError if a run that is to be timed wants more threads than `cores`.
+void require_timed_threads(const Plan& plan, int cores, std::string_view what_they_are);
+
 }  // namespace perrin::sweep

@@ -11,6 +11,7 @@
 #include "app/io/new_file.hpp"
 #include "app/io/run_directory.hpp"
 #include "app/sweep/results.hpp"
+#include "app/sweep/shares.hpp"
 #include "app/sweep/subprocess.hpp"
 
 namespace perrin::sweep {
@@ -111,7 +112,11 @@ std::map<std::string, std::string> slurm_queue(const fs::path& directory) {
   const auto reply =
       call({"squeue", "--all", "--array", "--noheader", "--name=" + names, "--format=%j %K %T"});
   if (!reply) return {};
-  if (!reply->succeeded) throw std::runtime_error("squeue failed: " + complaint(*reply));
+  if (!reply->succeeded) {
+    throw std::runtime_error(
+        fmt::format("squeue failed: {}. If no job of the sweep is left, remove {}",
+                    complaint(*reply), (directory / kSlurmFolder).string()));
+  }
 
   std::map<std::string, std::string> queue;
   std::istringstream rows(reply->output);
@@ -125,6 +130,7 @@ std::map<std::string, std::string> slurm_queue(const fs::path& directory) {
 
 Submission::Submission(const Plan& plan, const SweepFile& file)
     : plan_(plan), file_(file), gpus_(gpus_for(plan, file.slurm)), largest_array_(largest_array()) {
+  require_timed_threads(plan, file.slurm.cpus, "slurm.cpus");
   std::vector<std::string> trial = sbatch("perrin", true);
   trial.insert(trial.end(), {"--test-only", "--wrap=true"});
   ask_slurm<InputError>(trial);
@@ -133,7 +139,11 @@ Submission::Submission(const Plan& plan, const SweepFile& file)
 std::vector<std::string> Submission::sbatch(const std::string& name, bool for_runs) const {
   const SlurmSettings& slurm = file_.slurm;
   std::vector<std::string> command{"sbatch"};
-  command.insert(command.end(), slurm.options.begin(), slurm.options.end());
+  for (const std::string& option : slurm.options) {
+    // Collecting needs next to nothing, and should not wait for a whole node.
+    if (for_runs || !(option.starts_with("--exclusive") || option.starts_with("--mem")))
+      command.push_back(option);
+  }
   command.insert(command.end(), {"--parsable", "--job-name=" + name,
                                  "--chdir=" + fs::absolute(plan_.directory()).string(),
                                  fmt::format("--output={}/{}.log", kSlurmFolder, name),
@@ -150,12 +160,12 @@ std::vector<std::string> Submission::sbatch(const std::string& name, bool for_ru
 
 /// So that the sweep's files may be edited while its jobs wait.
 void Submission::freeze_config(Task task) const {
-  Config config = plan_.config_of(task);
+  Config config = plan_.inputs().with_copies(plan_.config_of(task), plan_.directory());
   const int cpus = file_.slurm.cpus;
   change_throughout(config, [&](Config& each) {
     ComputeSettings& compute = each.compute;
     const bool keeps_own = plan_.manifest().is_timed();
-    compute.threads = keeps_own ? std::min(cpus, compute.threads.value_or(cpus)) : cpus;
+    compute.threads = keeps_own ? compute.threads.value_or(cpus) : cpus;
     if (gpus_ == 0) {
       compute.placement = Placement::kCpu;
     } else if (!keeps_own) {

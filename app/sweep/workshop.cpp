@@ -41,7 +41,10 @@ Workshop::Workshop(const Plan& plan, std::span<const Task> tasks, std::optional<
     wanted = std::max(wanted, plan.config_of(task.point).compute.threads.value_or(cpu::threads()));
   resources_.cores = std::min(wanted, cpu::available_cores());
   if (at_once || plan.manifest().is_timed()) resources_.most_at_once = at_once.value_or(1);
-  if (cards == Cards::kOpened) open_cards(notify);
+  if (cards == Cards::kOpened) {
+    require_timed_threads(plan, cpu::available_cores(), "this machine's cores");
+    open_cards(notify);
+  }
   demands_ = share_out(plan, tasks, resources_);
 }
 
@@ -107,7 +110,7 @@ std::vector<std::string> Workshop::check() const {
 }
 
 bool Workshop::run(std::size_t index, int card, const RunWatch& watch) const {
-  Config config = config_on(index, card);
+  Config config = plan_.inputs().with_copies(config_on(index, card), plan_.directory());
   const std::filesystem::path directory = config.output.directory;
   std::optional<SavedRun> saved = open_saved_run(directory, config);
   const Machine machine = machine_for(config, rates_);

@@ -1,6 +1,7 @@
 """Long-time diffusion against volume fraction, beside an independent simulation."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from study import Comparison, Findings
@@ -26,7 +27,7 @@ def analyse(directory: Path) -> Findings:
         fractions, values, errors = (table[name][rows] for name in names)
         axes.errorbar(fractions, values, errors, fmt="o-", lw=1, color=colour(index), label=label)
         x, y, spread = np.transpose(UAMMD[model])
-        look = {"fmt": "s", "ms": 9, "mfc": "none", "lw": 1, "color": colour(index)}
+        look: dict[str, Any] = {"fmt": "s", "ms": 9, "mfc": "none", "lw": 1, "color": colour(index)}
         axes.errorbar(x, y, spread, label=f"UAMMD, {label}", **look)
         for fraction, expected, _ in UAMMD[model]:
             (row,) = np.flatnonzero(fractions == fraction)

@@ -290,6 +290,7 @@ def test_a_sweep_shows_each_result_against_each_key_and_its_failures(tmp_path):
     assert not report.tags & {"script", "b"}
     assert "Against forces.<b>" in report.text
     assert "10 of 12" in report.text
+    assert "forces.<b> (2) is {kind: trap, stiffness: 500}." in report.text
     assert report.text.count("the run has blown up") == 2
     drawn = {path.stem for path in Path("figures").iterdir()}
     for name in ("short_time_diffusion", "external_energy"):

@@ -69,10 +69,11 @@ def test_a_lone_replica_gives_its_own_error_and_types_have_columns(tmp_path):
             "1e-05 0.0001 0.001",
         ),
         ("run.steps", {"from": 1, "to": 10, "count": 3, "scale": "log", "round": True}, "1 3 10"),
+        ("run.steps", {"from": 1, "to": 3, "count": 9, "round": True}, "1 2 3"),
         ("box.size", ["1.60e1", [16, 16, 20.0]], "16 [16, 16, 20]"),
         (
             "forces.g",
-            [None, {"kind": "constant", "force": [0, 0, 1]}],
+            [None, {"force": [0, 0, 1], "kind": "constant"}],
             "null {kind: constant, force: [0, 0, 1]}",
         ),
     ],
@@ -164,6 +165,15 @@ def test_a_changed_configuration_or_start_file_is_never_mixed_with_old_results(t
     assert len(finished(OUT)) == 6
 
 
+def test_points_that_are_left_out_and_keys_that_a_stage_overrides_are_told(tmp_path):
+    stages = {"stages": [{"name": "a"}, {"name": "b", "fluid": {"kT": 3}, "run": {"dt": 1e-4}}]}
+    sweep = write_sweep(tmp_path, {"fluid.kT": [1, 2]}, FREE | stages)
+    assert "stage 'b' overrides the sweep's fluid.kT;" in succeed("sweep", sweep).stderr
+    notes = succeed("sweep", sweep, "--set", "run.dt=2e-3").stderr
+    assert "overrides the sweep's run.dt" in notes
+    assert "this one lacks 2" in notes
+
+
 def test_no_more_threads_are_given_out_than_are_allowed(tmp_path):
     def threads(name, sections, **keys):
         compute = {"placement": "cpu"} | sections
@@ -184,6 +194,12 @@ def test_varying_compute_compares_times(tmp_path):
     for row, (run,) in zip(results(OUT), run_directories(OUT), strict=True):
         assert Run(run).summary["precision"] == row["compute.precision"]
         assert Run(run).summary["ms_per_step"] == float(row["ms_per_step"])
+    assert "2 runs to do" in succeed("sweep", "sweep.yaml", "--set", "compute.threads=1").stderr
+    staged = write_sweep(
+        tmp_path, {"stages.a.compute.precision": ["double"]}, {"stages": [{"name": "a"}]}
+    )
+    succeed("sweep", staged)
+    assert float(column(OUT, "ms_per_step")[0]) > 0
 
 
 def test_values_stay_text_in_the_table_and_out_of_paths(tmp_path):
@@ -231,6 +247,11 @@ def test_values_stay_text_in_the_table_and_out_of_paths(tmp_path):
             {"vary": {f"key{n}": {"from": 1, "to": 2, "count": 100000} for n in range(1000)}},
             ["vary.key2:", "too many values"],
         ),
+        ({"vary": {"run.dt": {"start": 1, "stop": 2}}}, ["a range has from"]),
+        ({"vary": {"compute.threads": [1, 4000]}}, ["4000 threads cannot be timed"]),
+        ({"set": {"fluid": {"kT": 2}}}, ["as in fluid.kT"]),
+        ({"set": {"particles.types.coloid": None}}, ["did you mean 'colloid'"]),
+        ({"slurm": {"options": ["--gres=gpu:1"]}}, ["give slurm.cpus, gpus"]),
         ({"replicas": 0}, ["replicas"]),
         ({"replicas": 100000}, ["200000 runs"]),
         ({"replica": 2}, ["did you mean 'replicas'"]),
@@ -249,6 +270,7 @@ def test_mistaken_commands_are_told_what_to_do(tmp_path):
     assert_refused(perrin("sweep", "base.yaml"), "perrin run")
     assert_refused(perrin("run", sweep), "perrin sweep")
     assert_refused(perrin("sweep", sweep, "--set", "box.volume_fraction=0.3"), "the sweep varies")
+    assert_refused(perrin("sweep", sweep, "--set", "box.size=30"), "the sweep varies")
     assert_refused(perrin("sweep", sweep, "--slurm", environment={"PATH": ""}), "not on the PATH")
     assert_refused(perrin("collect", "."), "holds no sweep")
     OUT.mkdir()

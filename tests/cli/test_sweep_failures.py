@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ENDLESS, PATIENCE_S, assert_refused, perrin, succeed
+from harness import ENDLESS, PATIENCE_S, Run, assert_refused, perrin, succeed
 from sweeps import column, finished, results, run_directories, wait_until, write_sweep
 
 OUT = Path("out")
@@ -81,6 +81,26 @@ def test_a_run_that_crashes_is_found_out_and_takes_no_other_with_it(tmp_path, st
     assert process.returncode == 1
     assert f"run.steps={ENDLESS}: it was ended by signal 9" in output
     assert column(OUT, "replicas") == ["0", "1", "1"]
+
+
+def test_an_edit_meanwhile_reaches_no_run_and_the_old_table_is_gone(tmp_path, start):
+    file = tmp_path / "start.xyz"
+    file.write_text("1\n\na 0 0 0\n")
+    sections = LONG | {"particles": {"file": "start.xyz", "types": {"a": {"radius": 1}}}}
+    succeed("sweep", write_sweep(tmp_path, {"run.steps": [1, 2]}, sections))
+    process = start(
+        "sweep", write_sweep(tmp_path, {"run.steps": [ENDLESS, 3]}, sections, at_once=1)
+    )
+    (endless,), (short,) = wait_until(
+        lambda: len(list(OUT.glob("runs/*/1/config.yaml"))) == 3 and run_directories(OUT)
+    )
+    assert column(OUT, "replicas") == ["0", "0"]
+    file.write_text("2\n\na 0 0 0\na 5 0 0\n")
+    while not Path(f"{endless}.failed").exists():
+        if is_at_work(endless, worker := worker_of(process)):
+            os.kill(worker, signal.SIGKILL)
+    process.communicate(timeout=PATIENCE_S)
+    assert Run(short).summary["particles"] == 1
 
 
 def test_a_second_sweep_is_kept_out(tmp_path, start):

@@ -101,7 +101,7 @@ def draw_with_band(
     axes.fill_between(x, value - error, value + error, color=drawn.get_color(), alpha=0.2, lw=0)
 
 
-def finish(axes: Axes, name: str, title: str, caption: str = "", **legend: Any) -> Plot:
+def finish(axes: Axes, name: str, title: str, caption: str = "", /, **legend: Any) -> Plot:
     figure = axes.get_figure(root=True)
     assert figure is not None
     entries = len(axes.get_legend_handles_labels()[0])

@@ -9,7 +9,16 @@ from matplotlib.axes import Axes
 
 from .._stored import InputError, Json, read_json, read_table, reading
 from .._stored import Table as Columns
-from .drawing import COLOURS, Array, colour, finish, make_x_logarithmic, new_axes, short
+from .drawing import (
+    COLOURS,
+    LONGEST_NAME,
+    Array,
+    colour,
+    finish,
+    make_x_logarithmic,
+    new_axes,
+    short,
+)
 from .page import Cell, Page, Plot, Section, Table, Tile, counted, with_error
 
 SWEEP_FILE = "sweep.json"
@@ -39,12 +48,19 @@ def is_logarithmic(x: Array) -> bool:
     return bool(logarithmic < linear)
 
 
+def labels_of(values: list[str]) -> dict[str, str]:
+    """Values that are too long are numbered, and the caption spells them out."""
+    distinct = enumerate(dict.fromkeys(values), 1)
+    return {value: f"({n})" if len(value) > LONGEST_NAME else short(value) for n, value in distinct}
+
+
 class Sweep:
     def __init__(self, manifest: Json, results: Columns) -> None:
         self.axes: list[list[str]] = manifest["axes"]
         self.keys = [key for axis in self.axes for key in axis]
         self.points: list[dict[str, str]] = [point["values"] for point in manifest["points"]]
         self.results = results
+        self.labels = {key: labels_of([point[key] for point in self.points]) for key in self.keys}
         if len(results["replicas"]) != len(self.points):
             raise ValueError("it has other points than sweep.json; run `perrin collect`")
 
@@ -70,7 +86,9 @@ class Sweep:
             return new_axes(f"{key} / {unit}" if unit else key, name), x, True
         names = list(dict.fromkeys(values))
         axes = new_axes(key, name)
-        axes.set_xticks(range(len(names)), map(short, names), rotation=30 * (len(names) > 4))
+        axes.set_xticks(
+            range(len(names)), self.labels[key].values(), rotation=30 * (len(names) > 4)
+        )
         axes.set_xlim(-0.5, len(names) - 0.5)
         return axes, np.array([names.index(value) for value in values], dtype=float), False
 
@@ -80,7 +98,8 @@ class Sweep:
         curves = self.curves(key)
         for index, (values, rows) in enumerate(curves.items()):
             rows.sort(key=lambda row: x[row])
-            label = ", ".join(map(short, values)) if len(curves) <= MOST_LABELS else None
+            names = (self.labels[k][v] for k, v in zip(self.others(key), values, strict=True))
+            label = ", ".join(names) if len(curves) <= MOST_LABELS else None
             style = MARKERS[index // len(COLOURS) % len(MARKERS)] + "-" * numeric
             look: Json = {"color": colour(index), "lw": 1, "label": label or None}
             axes.errorbar(x[rows], y[rows], error[rows], fmt=style, **look)
@@ -91,7 +110,13 @@ class Sweep:
     def plot(self, name: str, key: str) -> Plot:
         others = ", ".join(self.others(key))
         caption = f"One series for each {others}." if others else ""
-        return finish(self.draw(name, key), f"{name} by {key}", name, caption)
+        if len(self.curves(key)) > MOST_LABELS:
+            caption += " They are too many to label."
+        for each, labels in self.labels.items():
+            numbered = (value for value in labels if len(value) > LONGEST_NAME)
+            caption += "".join(f" {each} {labels[value]} is {value}." for value in numbered)
+        legend = {"title": "\n".join(self.others(key))}
+        return finish(self.draw(name, key), f"{name} by {key}", name, caption.strip(), **legend)
 
     def table(self) -> Table:
         names = [name for name in IN_TABLE if name in self.results]
@@ -136,7 +161,9 @@ def read_sweep(directory: Path) -> tuple[Json, Sweep]:
 def sweep_page(directory: Path) -> Page:
     manifest, sweep = read_sweep(directory)
     with reading(directory / SWEEP_FILE):
-        note = "Bars are standard errors across replicas. A result that is 0 is not drawn."
+        source = "across replicas" if manifest["replicas"] > 1 else "within each run"
+        note = f"Bars are standard errors {source}. A result that is 0 is not drawn. "
+        note += "If the runs have physical units, the results are in nm, ps and kJ/mol."
         sections = [Section("Points", paragraphs=[note], tables=[sweep.table()])]
         if len(sweep.points) > MOST_ROWS:
             sections[0].paragraphs.append(f"These are the first {MOST_ROWS}; results.csv has all.")
