@@ -18,17 +18,15 @@ LONG = {
 }
 
 
-def worker_of(process):
-    def children():
-        return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-
-    return int(wait_until(children)[0])
-
-
-def is_at_work(run, worker):
-    with suppress(OSError):
-        files = [link.readlink() for link in Path(f"/proc/{worker}/fd").iterdir()]
-        return run.resolve() / "observables.csv" in files
+def crash_until_it_fails(run, process):
+    """Kills the sweep's worker whenever it has this run going."""
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while process.poll() is None and not Path(f"{run}.failed").exists():
+        with suppress(OSError):  # a worker, or any of its files, can go at any moment
+            for worker in children.read_text().split():
+                files = [link.readlink() for link in Path(f"/proc/{worker}/fd").iterdir()]
+                if run.resolve() / "observables.csv" in files:
+                    os.kill(int(worker), signal.SIGKILL)
 
 
 def test_a_failed_point_is_listed_stops_no_other_and_is_tried_again(tmp_path):
@@ -73,10 +71,7 @@ def test_a_run_that_crashes_is_found_out_and_takes_no_other_with_it(tmp_path, st
     process = start("sweep", write_sweep(tmp_path, {"run.steps": [ENDLESS, 15000, 14000]}, LONG))
     wait_until((OUT / "sweep.json").exists)
     ((culprit,), *_) = run_directories(OUT)
-    while not Path(f"{culprit}.failed").exists():
-        assert process.poll() is None
-        if is_at_work(culprit, worker := worker_of(process)):
-            os.kill(worker, signal.SIGKILL)
+    crash_until_it_fails(culprit, process)
     output, _ = process.communicate(timeout=PATIENCE_S)
     assert process.returncode == 1
     assert f"run.steps={ENDLESS}: it was ended by signal 9" in output
@@ -96,9 +91,7 @@ def test_an_edit_meanwhile_reaches_no_run_and_the_old_table_is_gone(tmp_path, st
     )
     assert column(OUT, "replicas") == ["0", "0"]
     file.write_text("2\n\na 0 0 0\na 5 0 0\n")
-    while not Path(f"{endless}.failed").exists():
-        if is_at_work(endless, worker := worker_of(process)):
-            os.kill(worker, signal.SIGKILL)
+    crash_until_it_fails(endless, process)
     process.communicate(timeout=PATIENCE_S)
     assert Run(short).summary["particles"] == 1
 
