@@ -182,6 +182,7 @@ void Simulation::advance(std::uint64_t steps) {
 
 void Simulation::set_positions(std::span<const Vec3d> positions) {
   parts_->place(positions, parts_->step);
+  parts_->stepper->ignore_jump();
 }
 
 void Simulation::replace_given_forces(const HeldArray& forces) {

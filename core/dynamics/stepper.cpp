@@ -98,6 +98,7 @@ class CoupledStepper final : public Stepper {
   [[nodiscard]] Engine* engine() const override { return engine_.get(); }
 
   void reshape(const Box& box) override { engine_->reshape(box); }
+  void ignore_jump() override { watch_.ignore_jump(); }
   const PairList* lend_pairs(ConstBlock positions) override {
     return job_.together ? engine_->lend_pairs(positions) : nullptr;
   }
@@ -163,6 +164,7 @@ class DenseStepper final : public Stepper {
   [[nodiscard]] std::optional<double> mobility_error() const override { return mobility_.error(); }
   [[nodiscard]] std::uint64_t routine_windows(std::uint64_t /*step*/) const override { return 0; }
   void reshape(const Box& box) override { sheared_box_ = box; }
+  void ignore_jump() override { watch_.ignore_jump(); }
 
   Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,
                          const int* /*type_of*/) override {

@@ -33,6 +33,8 @@ class Stepper {
   [[nodiscard]] virtual Device& device() const = 0;
   /// Under shear: the box of the next positions.
   virtual void reshape(const Box& /*box*/) {}
+  /// The particles have been put elsewhere.
+  virtual void ignore_jump() {}
   /// The pairs that a routine `displace` is about to need, if the forces can use them too.
   virtual const PairList* lend_pairs(ConstBlock /*positions*/) { return nullptr; }
   virtual Displacements displace(Moment now, ConstBlock positions, ConstBlock forces,

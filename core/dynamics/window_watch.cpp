@@ -14,6 +14,10 @@ std::uint64_t WindowWatch::windows_unwatched(std::uint64_t step) const {
   return window_ == 1 || watched_ < step / window_ ? UINT64_MAX : watched_ - step / window_;
 }
 
+void WindowWatch::ignore_jump() {
+  if (!std::exchange(start_, {}).empty()) ++watched_;
+}
+
 void WindowWatch::observe(std::uint64_t step, Device& device, ConstBlock positions) {
   if (window_ == 1 || (start_.empty() && step / window_ != watched_)) return;
   std::vector<Vec3d> now = device.download(positions.data, positions.size());

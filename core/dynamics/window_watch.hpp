@@ -21,6 +21,8 @@ class WindowWatch {
 
   /// Call at the first step of each window.
   void observe(std::uint64_t step, Device& device, ConstBlock positions);
+  /// Particles that were put elsewhere have not moved there, so it follows the next window instead.
+  void ignore_jump();
   /// How many windows from `step` on it need not see.
   [[nodiscard]] std::uint64_t windows_unwatched(std::uint64_t step) const;
 

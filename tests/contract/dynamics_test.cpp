@@ -1,5 +1,6 @@
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "core/device/device.hpp"
 #include "core/dynamics/simulation.hpp"
@@ -261,9 +262,18 @@ TEST_P(Dynamics, WarnsOfAWindowOnlyIfParticlesMoveFarAmongEachOther) {
   settings.hydrodynamics.window = 16;
   settings.forces = {{"gravity", ConstantForce{{0, 0, -100}}, {}}};
   simulate(system).advance(17);
+  const auto jump_between_windows = [&] {
+    Simulation simulation = simulate(system);
+    simulation.advance(16);
+    simulation.set_positions(Vectors(system.positions.rbegin(), system.positions.rend()));
+    simulation.advance(17);
+  };
+  jump_between_windows();
   EXPECT_EQ(notes.text, "");
   settings.dt = 1e-2;
   simulate(system).advance(17);
+  EXPECT_TRUE(mentions(std::exchange(notes.text, {}), {"warning", "hydrodynamics.window"}));
+  jump_between_windows();
   EXPECT_TRUE(mentions(notes.text, {"warning", "hydrodynamics.window"}));
 }
 
