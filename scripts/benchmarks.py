@@ -156,7 +156,7 @@ def cpu_cases() -> dict[str, Case]:
     long_cutoff = "compute.ewald={cutoff: 6, order: 6}"
     found: dict[str, Case] = {
         "cpu-1e5": Bench("cpu", "1e5", WINDOWED, scan=True),
-        "cpu-1e6": Bench("cpu", "1e6", (*WINDOWED, "run.steps=32")),
+        "cpu-1e6": Bench("cpu", "1e6", (*WINDOWED, CPU_PLAN, "run.steps=32")),
         "cpu-1e4-1-thread": Bench("cpu", "1e4", (alone, "hydrodynamics.window=20")),
         "cpu-1e4-columns": Bench("cpu", "1e4", (*WINDOWED, alone, long_cutoff), scan=True),
     }
