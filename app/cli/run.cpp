@@ -81,8 +81,7 @@ int run(const Config& config, std::optional<SavedRun> saved, const Stopwatch& si
 
 int run_command(const RunOptions& options) {
   const Stopwatch since_start;
-  Config config = load_config(options.config, options.overrides,
-                              options.resume ? StartFile::kMayBeGone : StartFile::kRequired);
+  Config config = load_config(options.config, options.overrides, start_file_for(options.resume));
   if (options.directory) config.output.directory = *options.directory;
   const std::filesystem::path directory = config.output.directory;
   try {

@@ -85,12 +85,12 @@ DirectoryLock wait_for_lock(const std::filesystem::path& directory) {
   }
 }
 
+/// The old table may be of other points, so the caller collects next.
 DirectoryLock claim_directory(const sweep::Plan& plan) {
   create_output_directory(plan.directory());
   DirectoryLock lock = wait_for_lock(plan.directory());
   plan.inputs().copy_into(plan.directory());
   sweep::write_manifest(plan.directory(), plan.manifest());
-  sweep::collect(plan.directory(), plan.manifest());  // the old table was of other points
   return lock;
 }
 
@@ -105,6 +105,7 @@ int sweep_here(const sweep::SweepFile& file, const sweep::Plan& plan,
   if (watchdog.crash_signal() == 0) check_points(plan, workshop, console);
   defer_stop_signals();
   const DirectoryLock lock = claim_directory(plan);
+  sweep::collect(plan.directory(), plan.manifest());
   console.release_notes();
   const Resources& resources = workshop.resources();
   if (watchdog.crash_signal() != 0) {
@@ -132,6 +133,7 @@ int sweep_by_slurm(const sweep::SweepFile& file, const sweep::Plan& plan,
                                  console.notifier());
   check_points(plan, workshop, console);
   const DirectoryLock lock = claim_directory(plan);
+  const sweep::Results so_far = sweep::collect(plan.directory(), plan.manifest());
   console.release_notes();
 
   const Queue queue = sweep::slurm_queue(plan.directory());
@@ -142,7 +144,7 @@ int sweep_by_slurm(const sweep::SweepFile& file, const sweep::Plan& plan,
     fresh.push_back(tasks[i]);
     demands.push_back(workshop.demands()[i]);
   }
-  for (const auto& [label, reason] : sweep::collect(plan.directory(), plan.manifest()).failures)
+  for (const auto& [label, reason] : so_far.failures)
     console.note(fmt::format("{} is tried again. It failed: {}", label, reason));
   if (!fresh.empty()) submission.submit(fresh, demands, console.notifier());
   conclude(plan.directory(), plan.manifest(), sweep::slurm_queue(plan.directory()));
@@ -163,7 +165,9 @@ int sweep_command(const SweepOptions& options) {
   const std::vector<sweep::Task> tasks = plan.missing();
   if (tasks.empty()) {
     const DirectoryLock lock = claim_directory(plan);
-    for (const std::string& note : plan.notes()) fmt::print(stderr, "perrin: {}\n", note);
+    Console console;
+    console.release_notes();
+    for (const std::string& note : plan.notes()) console.note(note);
     return conclude(directory, plan.manifest(), {});
   }
   if (options.slurm) return sweep_by_slurm(file, plan, tasks);

@@ -157,6 +157,10 @@ struct ApplyConfig {
 /// A run that has begun has no more need of it.
 enum class StartFile { kRequired, kMayBeGone };
 
+inline StartFile start_file_for(bool resume) {
+  return resume ? StartFile::kMayBeGone : StartFile::kRequired;
+}
+
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides,
                    StartFile start_file = StartFile::kRequired);
 

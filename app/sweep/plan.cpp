@@ -105,14 +105,14 @@ void Plan::add_point(const SweepFile& file, std::size_t index) {
 
 /// A point's directory is named by all that its results depend on.
 void Plan::name_points() {
+  const bool timed = manifest_.is_timed();
   std::map<std::uint64_t, std::size_t> seen;
   for (std::size_t point = 0; point < configs_.size(); ++point) {
     std::string physics;
     std::string rest;
     for (const auto& [stage, values] : settings_by_stage(configs_[point])) {
       for (const auto& [key, value] : values) {
-        const bool counts =
-            !may_always_change(key) || (manifest_.is_timed() && key.starts_with("compute."));
+        const bool counts = !may_always_change(key) || (timed && key.starts_with("compute."));
         (counts ? physics : rest) += fmt::format("{}\n{}={}\n", stage, key, value);
       }
     }

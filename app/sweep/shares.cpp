@@ -73,9 +73,10 @@ std::vector<Demand> share_out(const Plan& plan, std::span<const Task> tasks,
 }
 
 void require_timed_threads(const Plan& plan, int cores, std::string_view what_they_are) {
+  if (!plan.manifest().is_timed()) return;
   for (std::size_t point = 0; point < plan.manifest().points.size(); ++point) {
     const Config& config = plan.config_of(point);
-    if (!plan.manifest().is_timed() || config.compute.threads.value_or(1) <= cores) continue;
+    if (config.compute.threads.value_or(1) <= cores) continue;
     throw config.origins.locate(
         {"compute.threads", fmt::format("{} threads cannot be timed on {}, which are {}",
                                         *config.compute.threads, what_they_are, cores)});

@@ -14,10 +14,6 @@ namespace {
 
 using Path = std::filesystem::path;
 
-StartFile start_file_for(bool resume) {
-  return resume ? StartFile::kMayBeGone : StartFile::kRequired;
-}
-
 class BoundSimulation {
  public:
   /// From `file`, or else from `yaml`.

@@ -27,6 +27,7 @@ def crash_until_it_fails(run, process):
                 files = [link.readlink() for link in Path(f"/proc/{worker}/fd").iterdir()]
                 if run.resolve() / "observables.csv" in files:
                     os.kill(int(worker), signal.SIGKILL)
+    assert Path(f"{run}.failed").exists()
 
 
 def test_a_failed_point_is_listed_stops_no_other_and_is_tried_again(tmp_path):
