@@ -11,10 +11,12 @@ import pytest
 from harness import PATIENCE_S, PROGRAM, ROOT, overrides
 
 # Steps by stage and other changes; then how far, as a share, a number may be from its theory
-# besides five of its errors. The first stages of so short a run leave some bias.
+# besides five of its errors. The first stages of so short a run leave some bias. Plans are chosen
+# by timing, so a seed does not fix the sample. Each length keeps the error, which scatters too,
+# well within its bound.
 SHORTENED = {
     "hard_spheres": (
-        {"equilibrate": 2000, "free_draining": 21000, "hydrodynamic": 8400},
+        {"equilibrate": 2000, "free_draining": 60000, "hydrodynamic": 40000},
         ["particles.types.colloid.count=200"],
         {"D/D0, RPY": 0.1, "D/D0, no hydrodynamics": 0.1},
     ),
@@ -27,7 +29,7 @@ SHORTENED = {
     "settling": ({"equilibrate": 3000, "start": 500, "measure": 3000}, [], {"U/U0, large": 0.05}),
     "diffusion_sweep": (
         {"equilibrate": 300, "measure": 10000},
-        ["particles.types.colloid.count=50"],
+        ["particles.types.colloid.count=160"],
         {"D/D0 at 0.3, no hydrodynamics": 0.1},
     ),
     "zimm_chain": (
