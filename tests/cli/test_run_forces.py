@@ -59,7 +59,7 @@ def test_hard_spheres_exclude_the_volume_that_the_dry_run_foretells(run):
         particles=spheres(2),
         hydrodynamics=FREE,
         forces={"hard": {"kind": "hard_spheres"}},
-        run={"dt": 4e-3, "steps": 400000, "seed": 1},
+        run={"dt": 4e-3, "steps": 2000000, "seed": 1},
         output={"trajectory": {"every": 100}},
     )
     apart = (result.positions[:, 0] - result.positions[:, 1] + edge / 2) % edge - edge / 2

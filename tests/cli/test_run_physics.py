@@ -79,9 +79,9 @@ def test_a_sphere_settles_through_the_box_without_being_wrapped(simulate):
 
 
 def test_one_step_has_no_standard_error(simulate):
-    diffusion = simulate().diffusion
+    diffusion = simulate("box.size=300", particles=spheres(colloid=300)).diffusion
     assert diffusion["error"] is None
-    assert diffusion["value"] == pytest.approx(D0 * hasimoto(EDGE, RADIUS), rel=0.5)
+    assert diffusion["value"] == pytest.approx(D0 * hasimoto(300, RADIUS), rel=0.5)
 
 
 def test_a_step_is_drift_plus_noise_that_grows_as_the_root_of_kt(simulate):

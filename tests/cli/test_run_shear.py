@@ -123,7 +123,7 @@ def test_hard_spheres_have_carnahan_and_starlings_pressure(run, placement):
         hydrodynamics=FREE,
         run={"dt": dt, "seed": 1},
         output={"observables": {"every": 10}},
-        stages=[{"run": {"steps": 4000}}, {"run": {"steps": 16000}}],
+        stages=[{"run": {"steps": 4000}}, {"run": {"steps": 56000}}],
     )
     averages = result.summary["averages"]
     pressure = -np.mean([averages[f"stress_{axis}{axis}"]["value"] for axis in "xyz"])
