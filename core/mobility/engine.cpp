@@ -61,7 +61,7 @@ void Engine::start_phases(double spent_ms, const EnginePlans& given) {
   for_each_phase(*this, [&](Phase& phase) { phase.charge(spent_ms / phases); });
 }
 
-double Engine::redraw_blueprint(ConstBlock positions, Sampler sampler) {
+double Engine::redraw_blueprint(std::span<const Vec3d> positions, Sampler sampler) {
   double spent_ms = 0;
   for_each_phase(*this, [&](const Phase& phase) { spent_ms += phase.tuning_ms(); });
   product_.reset();
@@ -69,23 +69,28 @@ double Engine::redraw_blueprint(ConstBlock positions, Sampler sampler) {
   whole_root_.reset();
   Job job = blueprint_.job;
   job.hydrodynamics.sampler = sampler;
-  const auto on_host = device().download(positions.data, positions.size());
-  blueprint_ = Blueprint(blueprint_.machine, blueprint_.placement, job, crowding_of(job, on_host));
+  blueprint_ =
+      Blueprint(blueprint_.machine, blueprint_.placement, job, crowding_of(job, positions));
   return spent_ms;
 }
 
-void Engine::probe_at(ConstBlock positions, ConstBlock forces) {
-  probe_ = probe_of(
-      blueprint_.job, device().download(positions.data, positions.size()),
-      forces.empty() ? std::vector<Vec3d>{} : device().download(forces.data, forces.particles));
+/// The first column, if there is one.
+std::vector<Vec3d> Engine::on_host(ConstBlock vectors) const {
+  if (vectors.empty()) return {};
+  return device().download(vectors.data, vectors.particles);
+}
+
+void Engine::probe_at(const std::vector<Vec3d>& positions, ConstBlock forces) {
+  probe_ = probe_of(blueprint_.job, positions, on_host(forces));
 }
 
 void Engine::plan_afresh(ConstBlock positions, ConstBlock forces) {
   const EnginePlans before = plans();
   const Blueprint old = blueprint_;
-  probe_at(positions, forces);
+  const std::vector<Vec3d> now = on_host(positions);
+  probe_at(now, forces);
   try {
-    start_phases(redraw_blueprint(positions, wanted_sampler_));
+    start_phases(redraw_blueprint(now, wanted_sampler_));
   } catch (const SettingError& refusal) {
     notify_(fmt::format("warning: the run goes on with its old plans. {}: {}", refusal.key(),
                         refusal.what()));
@@ -106,7 +111,7 @@ EnginePlans Engine::plans() const {
 }
 
 void Engine::adopt(const EnginePlans& plans, ConstBlock positions) {
-  start_phases(redraw_blueprint(positions, plans.sampler), plans);
+  start_phases(redraw_blueprint(on_host(positions), plans.sampler), plans);
 }
 
 void Engine::set_positions(ConstBlock positions, ConstBlock forces) {
@@ -137,14 +142,14 @@ void Engine::set_positions_routinely(ConstBlock positions) {
 void Engine::inspect(ConstBlock positions, ConstBlock forces) {
   device().synchronize();
   Stopwatch watch;
-  const Crowding crowding =
-      crowding_of(blueprint_.job, device().download(positions.data, positions.size()));
+  const std::vector<Vec3d> now = on_host(positions);
+  const Crowding crowding = crowding_of(blueprint_.job, now);
   bool due = probes_.is_due(steps_, run_ms_);
   for_each_phase(*this, [&](const Phase& phase) { due = due || phase.is_unlike(crowding); });
   surveys_.done(steps_, run_ms_, watch.lap());
   if (!due) return;
 
-  probe_at(positions, forces);
+  probe_at(now, forces);
   for_each_phase(*this, [&](Phase& phase) { phase.inspect(probe_, crowding); });
   probes_.done(steps_, run_ms_, watch.lap());
 }
@@ -187,8 +192,9 @@ void Engine::restore_positivity(const NotPositive& failure) {
       "{} with every plan that is allowed; the noise now comes from block Lanczos on the whole "
       "mobility, which is slower",
       failure.what()));
-  probe_at(configuration_.positions, {});
-  start_phases(redraw_blueprint(configuration_.positions, Sampler::kLanczos));
+  const std::vector<Vec3d> now = on_host(configuration_.positions);
+  probe_at(now, {});
+  start_phases(redraw_blueprint(now, Sampler::kLanczos));
   for_each_phase(*this, [&](Phase& phase) { phase.set_positions(configuration_, 0); });
 }
 

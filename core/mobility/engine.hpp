@@ -54,8 +54,9 @@ class Engine {
  private:
   void start_phases(double spent_ms, const EnginePlans& given = {});
   /// Returns the time that the old phases had spent on tuning.
-  double redraw_blueprint(ConstBlock positions, Sampler sampler);
-  void probe_at(ConstBlock positions, ConstBlock forces);
+  double redraw_blueprint(std::span<const Vec3d> positions, Sampler sampler);
+  [[nodiscard]] std::vector<Vec3d> on_host(ConstBlock vectors) const;
+  void probe_at(const std::vector<Vec3d>& positions, ConstBlock forces);
   void inspect(ConstBlock positions, ConstBlock forces);
   void dispatch(const Request& request);
   void sample(const Request& request);
