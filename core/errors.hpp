@@ -26,6 +26,12 @@ class SettingError : public InputError {
   std::string key_;
 };
 
+/// A step has taken particles too far, or to no finite place.
+class BlowUp : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// Receives one line for the user: a note, a warning or a decision that was taken for them.
 using Notify = std::function<void(const std::string&)>;
 

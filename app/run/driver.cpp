@@ -233,6 +233,7 @@ void Driver::give_forces(const HeldArray& forces) {
   if (!now.settings.given_forces.empty()) return now.simulation->replace_given_forces(forces);
   // The plans were made for other work.
   now.settings.given_forces = take_in(forces);
+  now.settings.given_forces_change = true;
   progress_.state = now.simulation->state();
   progress_.state.mobility.reset();
   progress_.state.electrostatics.reset();
@@ -240,6 +241,7 @@ void Driver::give_forces(const HeldArray& forces) {
     start_simulation(now);
   } catch (...) {
     now.settings.given_forces.clear();
+    now.settings.given_forces_change = false;
     throw;
   }
   now.diffusion.expect_drift();

@@ -20,7 +20,6 @@ SimulationSettings with_random_forces(SimulationSettings settings, std::size_t p
   for (std::size_t i = 0; i < particles; ++i) {
     settings.given_forces[i] = source.draw<float>(i).first_three().as<double>();
   }
-  if (settings.forces.empty() && !settings.max_move) settings.max_move = HUGE_VAL;  // constant
   settings.expected_steps.reset();
   return settings;
 }

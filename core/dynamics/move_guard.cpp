@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <stdexcept>
 
 #include "core/dynamics/force_tables.hpp"
+#include "core/errors.hpp"
 #include "core/mobility/suspension.hpp"
 
 namespace perrin {
@@ -15,7 +15,7 @@ namespace {
 std::vector<MoveLimit> move_limits(const System& system, const SimulationSettings& settings) {
   // Hard spheres leave an overlap of any depth in one step, and a constant force is exact in any.
   const bool is_steady =
-      settings.given_forces.empty() && std::ranges::all_of(settings.forces, [](const Force& force) {
+      !settings.given_forces_change && std::ranges::all_of(settings.forces, [](const Force& force) {
         return std::holds_alternative<ConstantForce>(force.law);
       });
   const double radii = is_steady ? HUGE_VAL : has_force<HardSpheres>(settings.forces) ? 10 : 1;
@@ -58,9 +58,8 @@ void MoveGuard::check() const {
         particle, push, limit);
     shorter = std::min(shorter, limit / push / 2);
   }
-  throw std::runtime_error(
-      fmt::format("the run has blown up in step {}: {}. Lower run.dt to {:.2g} or less",
-                  first_step_ + step + 1, cause, shorter * dt_));
+  throw BlowUp(fmt::format("the run has blown up in step {}: {}. Lower run.dt to {:.2g} or less",
+                           first_step_ + step + 1, cause, shorter * dt_));
 }
 
 }  // namespace perrin

@@ -15,7 +15,7 @@ class MoveGuard {
   [[nodiscard]] const MoveLimit* limits() const { return on_device_.data(); }
   [[nodiscard]] Runaway* record() const { return record_.data(); }
 
-  /// Waits for the steps so far. Throws std::runtime_error if one of them blew up.
+  /// Waits for the steps so far. Throws BlowUp if one of them blew up.
   void check() const;
 
  private:

@@ -22,7 +22,8 @@ struct SimulationSettings {
   Fluid fluid;
   Flow flow;
   std::vector<Force> forces;
-  std::vector<Vec3d> given_forces;  ///< none, or one for each particle
+  std::vector<Vec3d> given_forces;   ///< none, or one for each particle
+  bool given_forces_change = false;  ///< by replace_given_forces, so that they may blow a run up
   HydrodynamicSettings hydrodynamics;
   ElectrostaticSettings electrostatics;
   ComputeSettings compute;
