@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "app/assemble.hpp"
 #include "app/cli/console.hpp"
@@ -109,23 +111,30 @@ void advise_on_window(const System& system, const SimulationSettings& settings) 
 }
 
 struct Forecast {
-  double step_ms;
+  std::optional<double> step_ms;
   EngineReport engine;
 };
 
-/// Every stage is tried on the run's first positions.
+/// Every stage is tried on the run's first positions. A later one may need those before it to have
+/// shortened its bonds or parted its spheres, and then cannot be timed.
 Forecast forecast(const Config& stage, const Machine& machine, const System& system,
                   const Notify& notify) try {
   SimulationSettings settings = simulation_settings(stage);
   settings.max_move = HUGE_VAL;
   Simulation simulation(machine, system, settings, notify);
-  const double step_ms = ms_per_step(simulation, system, stage.hydrodynamics.window);
-  return {step_ms, simulation.report()};
+  const EngineReport planned = simulation.report();
+  try {
+    const double step_ms = ms_per_step(simulation, system, stage.hydrodynamics.window);
+    return {step_ms, simulation.report()};
+  } catch (const BlowUp&) {
+    if (stage.first_step == 0) throw;
+    return {std::nullopt, planned};
+  }
 } catch (const SettingError& error) {
   throw stage.origins.locate(error);
 }
 
-/// Returns the seconds that the stage should take.
+/// Returns the seconds that the stage should take, or 0 if they are unknown.
 double print_stage(const Config& stage, const System& system, const Forecast& expected) {
   const SimulationSettings settings = simulation_settings(stage);
   print_row("steps", std::to_string(stage.run.steps));
@@ -135,9 +144,13 @@ double print_stage(const Config& stage, const System& system, const Forecast& ex
   print_row("host memory",
             fmt::format("{} for the computation",
                         as_size(static_cast<double>(expected.engine.host_memory_bytes))));
-  const double seconds = expected.step_ms / 1e3 * static_cast<double>(stage.run.steps);
+  if (!expected.step_ms) {
+    print_row("expected time", "unknown: this stage would blow up from the run's first positions");
+    return 0;
+  }
+  const double seconds = *expected.step_ms / 1e3 * static_cast<double>(stage.run.steps);
   print_row("expected time", fmt::format("{} at {:.3g} ms a step, before tuning",
-                                         format_duration(seconds), expected.step_ms));
+                                         format_duration(seconds), *expected.step_ms));
   return seconds;
 }
 
@@ -169,7 +182,9 @@ void dry_run(const Config& config) {
   }
   if (config.stages.empty()) return;
   fmt::print("\n");
-  print_row("all stages", format_duration(seconds));
+  const bool all_timed =
+      std::ranges::all_of(forecasts, [](const Forecast& each) { return each.step_ms.has_value(); });
+  print_row("all stages", (all_timed ? "" : "at least ") + format_duration(seconds));
 }
 
 }  // namespace perrin

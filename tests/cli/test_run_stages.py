@@ -104,6 +104,27 @@ def test_a_dry_run_covers_every_stage(tmp_path):
     assert "all stages" in total
 
 
+@pytest.mark.parametrize("model", ["none", "rpy"])
+def test_a_dry_run_does_not_blame_a_stage_for_what_an_earlier_one_clears(run, model):
+    """The bonds begin longer than FENE's can be."""
+    springs = {"kind": "harmonic_bond", "stiffness": 100, "length": 1}
+    fene = {"kind": "fene_bond", "stiffness": 30, "max_length": 1.8}
+    done = run(
+        particles={"types": {"a": {"radius": 1}}, "chains": {"c": {"beads": "a", "repeat": 5}}},
+        fluid={"kT": 0.01},
+        hydrodynamics={"model": model},
+        stages=[
+            {"forces": {"springs": springs}, "run": {"steps": 500}},
+            {"forces": {"springs": None, "fene": fene}},
+        ],
+    )
+    printed = succeed("run", done.directory / "config.yaml", "-o", "dry", "--dry-run").stdout
+    _, first, second, total = map(rows, printed.split("\n\n"))
+    assert "ms a step" in first["expected time"]
+    assert second["expected time"].startswith("unknown")
+    assert total["all stages"].startswith("at least")
+
+
 @pytest.mark.parametrize(
     ("lattice", "count", "slope"),
     [("sc", 27, 1.7601188842), ("bcc", 16, 1.7918585114), ("fcc", 32, 1.7917472304)],
