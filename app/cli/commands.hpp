@@ -23,6 +23,7 @@ struct SweepOptions {
   std::string file;
   std::optional<std::string> directory;
   bool slurm = false;
+  bool dry_run = false;
   std::vector<std::string> overrides;
 };
 

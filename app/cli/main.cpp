@@ -125,6 +125,8 @@ void add_sweep(CLI::App& app, SweepOptions& options, int& status) {
   add_path(command, "-o,--output", options.directory, "Write here, not to output.directory");
   add_overrides(command, options.overrides);
   command.add_flag("--slurm", options.slurm, "Submit the runs as job arrays, and return");
+  command.add_flag("--dry-run", options.dry_run,
+                   "Check every point and list what is missing; write and submit nothing");
   command.callback([&options, &status] { status = sweep_command(options); });
 }
 

@@ -23,16 +23,7 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-void print_points(const sweep::Manifest& manifest, const sweep::Results& results) {
-  std::vector<std::vector<std::string>> rows{manifest.keys()};
-  rows[0].insert(rows[0].end(), {"replicas", "short-time D", "long-time D"});
-  for (std::size_t i = 0; i < results.points.size(); ++i) {
-    const auto& [replicas, means] = results.points[i];
-    std::vector<std::string>& row = rows.emplace_back(manifest.points[i].values);
-    row.push_back(std::to_string(replicas));
-    for (const char* name : {"short_time_diffusion", "long_time_diffusion"})
-      row.push_back(means.contains(name) ? with_error(means.at(name)) : "-");
-  }
+void print_columns(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths(rows[0].size());
   for (const auto& row : rows) {
     for (std::size_t i = 0; i + 1 < row.size(); ++i)
@@ -43,6 +34,34 @@ void print_points(const sweep::Manifest& manifest, const sweep::Results& results
     fmt::print("\n");
   }
   fmt::print("\n");
+}
+
+void print_points(const sweep::Manifest& manifest, const sweep::Results& results) {
+  std::vector<std::vector<std::string>> rows{manifest.keys()};
+  rows[0].insert(rows[0].end(), {"replicas", "short-time D", "long-time D"});
+  for (std::size_t i = 0; i < results.points.size(); ++i) {
+    const auto& [replicas, means] = results.points[i];
+    std::vector<std::string>& row = rows.emplace_back(manifest.points[i].values);
+    row.push_back(std::to_string(replicas));
+    for (const char* name : {"short_time_diffusion", "long_time_diffusion"})
+      row.push_back(means.contains(name) ? with_error(means.at(name)) : "-");
+  }
+  print_columns(rows);
+}
+
+void print_missing(const sweep::Plan& plan, const std::vector<sweep::Task>& tasks) {
+  const sweep::Manifest& manifest = plan.manifest();
+  std::vector<int> missing(manifest.points.size());
+  for (const sweep::Task& task : tasks) ++missing[task.point];
+  std::vector<std::vector<std::string>> rows{manifest.keys()};
+  rows[0].insert(rows[0].end(), {"missing", "directory"});
+  for (std::size_t i = 0; i < missing.size(); ++i) {
+    std::vector<std::string>& row = rows.emplace_back(manifest.points[i].values);
+    row.insert(row.end(), {std::to_string(missing[i]), manifest.points[i].directory});
+  }
+  print_columns(rows);
+  print_row("runs", fmt::format("{} of {} missing in {}", tasks.size(),
+                                missing.size() * manifest.replicas, plan.directory().string()));
 }
 
 /// Collects the results, prints them, and returns the exit status that they call for.
@@ -92,6 +111,21 @@ DirectoryLock claim_directory(const sweep::Plan& plan) {
   plan.inputs().copy_into(plan.directory());
   sweep::write_manifest(plan.directory(), plan.manifest());
   return lock;
+}
+
+/// Checks what the sweep would check before it starts.
+int sweep_dry(const sweep::SweepFile& file, const sweep::Plan& plan,
+              const std::vector<sweep::Task>& tasks, bool slurm) {
+  using Cards = sweep::Workshop::Cards;
+  Console console;
+  if (slurm) [[maybe_unused]]
+    const sweep::Submission checked(plan, file);
+  const sweep::Workshop workshop(plan, tasks, file.at_once,
+                                 slurm ? Cards::kLeftAlone : Cards::kOpened, console.notifier());
+  check_points(plan, workshop, console);
+  console.release_notes();
+  print_missing(plan, tasks);
+  return kDone;
 }
 
 int sweep_here(const sweep::SweepFile& file, const sweep::Plan& plan,
@@ -163,6 +197,7 @@ int sweep_command(const SweepOptions& options) {
     require_creatable(directory / sweep::kResultsFile);
 
   const std::vector<sweep::Task> tasks = plan.missing();
+  if (options.dry_run) return sweep_dry(file, plan, tasks, options.slurm);
   if (tasks.empty()) {
     const DirectoryLock lock = claim_directory(plan);
     Console console;

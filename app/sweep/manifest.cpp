@@ -48,6 +48,7 @@ std::optional<Manifest> read_manifest(const std::filesystem::path& directory) {
                 for (const Json& point : json.at("points")) {
                   PointEntry& entry = manifest.points.emplace_back();
                   point.at("directory").get_to(entry.directory);
+                  point.at("steps").get_to(entry.steps);
                   for (const std::string& key : keys)
                     entry.values.push_back(point.at("values").at(key));
                 }
@@ -65,7 +66,8 @@ void write_manifest(const std::filesystem::path& directory, const Manifest& mani
   for (const PointEntry& point : manifest.points) {
     Json values = Json::object();
     for (std::size_t i = 0; i < keys.size(); ++i) values[keys[i]] = point.values[i];
-    json["points"].push_back({{"values", values}, {"directory", point.directory}});
+    json["points"].push_back(
+        {{"values", values}, {"directory", point.directory}, {"steps", point.steps}});
   }
   replace_text(directory / kManifestFile, as_text(json));
 }

@@ -14,6 +14,7 @@ inline constexpr std::string_view kManifestFile = "sweep.json";
 struct PointEntry {
   std::vector<std::string> values;  ///< of the keys, axis by axis
   std::string directory;            ///< inside the sweep's
+  std::uint64_t steps = 0;          ///< of the last stage
 };
 
 /// What a sweep's directory says of the latest sweep that ran there.

@@ -98,6 +98,7 @@ void Plan::add_point(const SweepFile& file, std::size_t index) {
       set_key(tree, "run.seed",
               {Node::Kind::kScalar, {}, std::to_string(manifest_.seed), {}, tree.origin});
     configs_.push_back(read_config(std::move(tree), file.base_directory, {}, StartFile::kRequired));
+    entry.steps = stages_of(configs_.back()).back().run.steps;
   } catch (const InputError& error) {
     throw at_point(index, error);
   }

@@ -42,9 +42,16 @@ void add_transport(const Json& transport, const std::string& suffix, Readings& r
   }
 }
 
-Readings read_summary(const std::filesystem::path& path, bool timed) {
+struct Replica {
+  std::uint64_t steps = 0;
   Readings readings;
+};
+
+Replica read_summary(const std::filesystem::path& path, bool timed) {
+  Replica replica;
+  Readings& readings = replica.readings;
   read_stored(path, kSummaryFormat, "have it made again", [&](const Json& summary) {
+    summary.at("steps").get_to(replica.steps);
     const Json& diffusion = summary.at("diffusion");
     add_transport(diffusion, "", readings);
     for (const auto& [type, transport] : diffusion.at("by_type").items()) {
@@ -55,7 +62,7 @@ Readings read_summary(const std::filesystem::path& path, bool timed) {
       readings.emplace_back(name, estimate_of(mean.at("value"), mean.at("error")));
     if (timed) readings.emplace_back("ms_per_step", estimate_of(summary.at("ms_per_step"), {}));
   });
-  return readings;
+  return replica;
 }
 
 /// A lone replica has only its own error to go by.
@@ -80,8 +87,17 @@ void add_point(const std::filesystem::path& directory, const Manifest& manifest,
         results.failures.push_back({manifest.label(point, replica), reason});
       continue;
     }
+    const auto [steps, readings] = read_summary(run / kSummaryFile, manifest.is_timed());
+    if (steps != point.steps) {
+      results.failures.push_back(
+          {manifest.label(point, replica),
+           fmt::format("it was resumed to {} steps, not the point's {}, so it is left out. Move {} "
+                       "elsewhere to have it run again",
+                       steps, point.steps, run.string())});
+      continue;
+    }
     ++found.replicas;
-    for (const auto& [name, estimate] : read_summary(run / kSummaryFile, manifest.is_timed())) {
+    for (const auto& [name, estimate] : readings) {
       if (std::ranges::count(results.names, name) == 0) results.names.push_back(name);
       if (estimate) samples[name].push_back(*estimate);
     }

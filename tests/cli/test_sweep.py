@@ -165,6 +165,39 @@ def test_a_changed_configuration_or_start_file_is_never_mixed_with_old_results(t
     assert len(finished(OUT)) == 6
 
 
+def test_a_replica_that_was_lengthened_by_hand_is_left_out(tmp_path):
+    sweep = write_sweep(tmp_path, sections=FREE, replicas=2)
+    succeed("sweep", sweep)
+    table, run = results(OUT), run_directories(OUT)[0][1]
+    succeed("run", run / "config.yaml", "-o", run, "--resume", "--set", "run.steps=30")
+    for result in (perrin("collect", OUT), perrin("sweep", sweep)):
+        assert result.returncode == 1
+        assert "replica 2: it was resumed to 30 steps, not the point's 20" in result.stdout
+        assert column(OUT, "replicas") == ["1", "2"]
+    run.rename("longer")
+    succeed("sweep", sweep)
+    assert results(OUT) == table
+
+
+def test_a_dry_run_checks_every_point_and_lists_what_is_missing(tmp_path):
+    def missing(**keys):
+        printed = succeed("sweep", write_sweep(tmp_path, sections=FREE, **keys), "--dry-run").stdout
+        table, total = printed.split("\n\n")
+        return [row.split()[:2] for row in table.splitlines()[1:]], " ".join(total.split())
+
+    assert missing() == ([["0.1", "1"], ["0.2", "1"]], "runs 2 of 2 missing in out")
+    too_dense = write_sweep(tmp_path, {"box.volume_fraction": [0.1, 0.7]}, FREE)
+    assert_refused(perrin("sweep", too_dense, "--dry-run"), "box.volume_fraction=0.7")
+    assert not OUT.exists()
+
+    succeed("sweep", write_sweep(tmp_path, sections=FREE))
+    before = {path: path.read_bytes() for path in OUT.rglob("*") if path.is_file()}
+    assert missing()[1] == "runs 0 of 2 missing in out"
+    more = {"box.volume_fraction": [0.1, 0.3]}
+    assert missing(vary=more, replicas=2)[0] == [["0.1", "1"], ["0.3", "2"]]
+    assert {path: path.read_bytes() for path in OUT.rglob("*") if path.is_file()} == before
+
+
 def test_points_that_are_left_out_and_keys_that_a_stage_overrides_are_told(tmp_path):
     stages = {"stages": [{"name": "a"}, {"name": "b", "fluid": {"kT": 3}, "run": {"dt": 1e-4}}]}
     sweep = write_sweep(tmp_path, {"fluid.kT": [1, 2]}, FREE | stages)

@@ -107,7 +107,12 @@ def test_failures_are_told_and_a_refused_job_creates_nothing(tmp_path):
     vary = {"run.dt": [10, 1e-3]}
     sweep = write_sweep(tmp_path, vary, pull, slurm={"partition": "absent"})
     assert_refused(perrin("sweep", sweep, "-o", OUT, "--slurm"), "invalid partition")
+    dry_run = ("sweep", sweep, "-o", OUT, "--slurm", "--dry-run")
+    assert_refused(perrin(*dry_run), "invalid partition")
+    write_sweep(tmp_path, vary, pull, slurm=SLURM)
+    assert "2 of 2 missing" in perrin(*dry_run).stdout
     assert not OUT.exists()
+    assert not queue()
 
     submit(write_sweep(tmp_path, vary, pull, slurm=SLURM))
     wait_for_an_empty_queue()
