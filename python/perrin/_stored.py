@@ -1,6 +1,7 @@
 """Reading what the program wrote."""
 
 import csv
+import ctypes
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -15,6 +16,9 @@ Json = dict[str, Any]
 Table = dict[str, NDArray[Any]]
 
 FORMAT_VERSION = 1
+# A follower reads what fails its checksum again, after waits that double from a nanosecond. With
+# HDF5's own 100 attempts it would wait for ever on damage.
+READ_ATTEMPTS = 28
 
 
 class InputError(ValueError):
@@ -32,7 +36,7 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"cannot read {path}: an entry is missing ({error.args[0]})") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    except (ValueError, TypeError, IndexError, AttributeError) as error:
+    except (ValueError, TypeError, IndexError, AttributeError, RuntimeError) as error:
         raise InputError(f"cannot read {path}: it is not as Perrin wrote it ({error})") from error
 
 
@@ -74,25 +78,32 @@ def read_table(path: Path) -> Table:
         }
 
 
-def open_hdf5(path: Path, **options: bool) -> h5py.File:
+def open_hdf5(path: Path, follow: bool = False) -> h5py.File:
     """Without a lock, which would keep the run from being resumed, unless this process has one."""
+    flags, access = h5py.h5f.ACC_RDONLY, h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    if follow:
+        flags |= h5py.h5f.ACC_SWMR_READ
+        hdf5 = ctypes.CDLL(h5py.h5p.__file__)  # h5py does not wrap this setting
+        hdf5.H5Pset_metadata_read_attempts(ctypes.c_int64(access.id), READ_ATTEMPTS)
+    unlocked = access.copy()
+    unlocked.set_file_locking(False, False)
     try:
-        return h5py.File(path, locking=False, **options)
+        return h5py.File(h5py.h5f.open(bytes(path), flags, unlocked))
     except OSError as error:
         if "locking" not in str(error):
             raise
-        return h5py.File(path, **options)
+        return h5py.File(h5py.h5f.open(bytes(path), flags, access))
 
 
 @contextmanager
 def open_trajectory(path: Path) -> Iterator[h5py.File]:
-    """Follows a writer only if there is or was one, since a follower waits for ever on damage."""
+    """Follows a writer only if there is or was one, since a follower overlooks a cut-off end."""
     try:
         file = open_hdf5(path)
     except OSError as error:
         if "already open for write" not in str(error) and "SWMR" not in str(error):
             raise
-        file = open_hdf5(path, swmr=True)
+        file = open_hdf5(path, follow=True)
     with file:
         require_known_format(path, file.attrs.get("format_version", FORMAT_VERSION))
         yield file

@@ -18,7 +18,7 @@ from perrin.report import diffusion, drawing, page, snapshot, structure
 from perrin.report.cli import main
 from perrin.report.trajectory import read_sample
 
-from harness import ENDLESS, PATIENCE_S, overrides, perrin, succeed
+from harness import ENDLESS, PATIENCE_S, overrides, perrin, succeed, wait_for_frames
 from sweeps import write_sweep
 
 FREE = {"model": "none"}
@@ -261,6 +261,59 @@ def test_a_damaged_file_is_named(run, refused):
         Path("copy", name).write_text(content)
         refused("copy", cause=cause)
         shutil.rmtree("copy")
+
+
+def test_damage_to_a_trajectory_that_was_never_closed_is_named(config, start, refused):
+    settings = f"run.steps={ENDLESS}", "output.trajectory.every=2000", "hydrodynamics.model=none"
+    process = start("run", config, *overrides(*settings))
+    wait_for_frames(process, Path("out"), 3)
+    process.kill()
+    process.wait()
+    trajectory = Path("out/trajectory.h5md")
+    sound = trajectory.read_bytes()
+    # The headers of the root, of every other object, and of the indices of the frames.
+    for mark, spared in ((b"OHDR", 0), (b"OHDR", 1), (b"EAHD", 0)):
+        damaged = bytearray(sound)
+        for found in list(re.finditer(mark, sound))[spared:]:
+            damaged[found.start() + 12] ^= 4
+        trajectory.write_bytes(damaged)
+        refused("out", cause="cannot read out/trajectory.h5md")
+
+
+def test_physical_units_are_on_every_axis_and_table(run, tmp_path):
+    sections = {
+        "fluid": {"viscosity": "1 mPa s", "temperature": "300 K"},
+        "box": {"size": "20 nm"},
+        "particles": {
+            "types": {"a": {"radius": "1 nm"}},
+            "chains": {"c": {"beads": "a", "repeat": 4}},
+        },
+        "forces": {"f": {"kind": "harmonic_bond", "stiffness": "1 kT/nm^2", "length": "2 nm"}},
+        "run": {"dt": "1 ps", "steps": 20, "seed": 1},
+    }
+    directory = run(**sections).directory
+    assert "r (nm)" in report(directory).figures["Pair distribution"]
+    succeed("analyze", directory, "--frames", 1, "--q-max", 1)
+    shown = report(directory)
+    for title, labels in {
+        "Pair distribution": {"r (nm)", "g(r)"},
+        "Structure factor": {"q (nm⁻¹)", "S(q)"},
+        "Mean-square displacement": {"lag time t (ps)", "MSD (nm²)"},
+        "From short to long times": {"MSD / 6t (nm²/ps)"},
+        "Energy": {"time (ps)", "energy (kJ/mol)"},
+        "Stress": {"stress (kJ/mol/nm³)"},
+        "Chain size": {"chain size (nm)"},
+    }.items():
+        assert labels <= set(shown.figures[title].split(" | "))
+    assert {"Short-time diffusion (nm²/ps)", "end_to_end (nm)"} <= set(shown.texts)
+    assert "20 nm at time 20 ps;" in shown.text
+
+    succeed("sweep", write_sweep(tmp_path, {"box.size": ["20 nm", "30 nm"]}, sections))
+    figures = report("out").figures
+    assert "box.size (nm)" in figures["velocity_z"]
+    assert "velocity_z (nm/ps)" in figures["velocity_z"]
+    assert "(nm²/ps)" in figures["short_time_diffusion_corrected"]
+    assert "(nm" not in report(run().directory).text
 
 
 def test_a_sheared_stage_shows_its_observables_against_strain(run):

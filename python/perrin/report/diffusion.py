@@ -17,6 +17,7 @@ from .drawing import (
     short,
 )
 from .page import Cell, Plot, Table, Tile, to_precision, with_error
+from .units import Units
 
 COEFFICIENTS = {"short_time": "Short-time diffusion", "long_time": "Long-time diffusion"}
 SHOWN_OVER_FITTED = 2  # the MSD's figure ends at this many times the longest fitted lag
@@ -30,10 +31,10 @@ def corrected(coefficient: Json) -> str:
     return to_precision(coefficient["corrected"], coefficient["error"])
 
 
-def diffusion_tiles(diffusion: Json) -> list[Tile]:
+def diffusion_tiles(diffusion: Json, units: Units) -> list[Tile]:
     tiles = []
-    for key, label in COEFFICIENTS.items():
-        coefficient = diffusion[key]
+    for key, name in COEFFICIENTS.items():
+        coefficient, label = diffusion[key], units.label(name, "diffusion")
         if coefficient["value"] is None:
             tiles.append(Tile(label, "None", coefficient["note"]))
         elif coefficient["corrected"] == coefficient["value"]:
@@ -49,11 +50,11 @@ def populations(diffusion: Json) -> list[tuple[str, Json]]:
     return types if len(types) == 1 else [*types, ("all particles", diffusion)]
 
 
-def diffusion_tables(diffusion: Json) -> list[Table]:
-    coefficients = Table(
-        ["Type", "Short-time D", "in an infinite box", "Long-time D", "in an infinite box"], []
-    )
-    velocities = Table(["Type", "Mean velocity along x", "along y", "along z"], [])
+def diffusion_tables(diffusion: Json, units: Units) -> list[Table]:
+    early, late = (units.label(name, "diffusion") for name in ("Short-time D", "Long-time D"))
+    coefficients = Table(["Type", early, "in an infinite box", late, "in an infinite box"], [])
+    along_x = units.label("Mean velocity along x", "velocity")
+    velocities = Table(["Type", along_x, "along y", "along z"], [])
     for name, found in populations(diffusion):
         values = [write(found[key]) for key in COEFFICIENTS for write in (measured, corrected)]
         velocity = map(with_error, found["velocity"]["value"], found["velocity"]["error"])
@@ -93,11 +94,11 @@ def draw_fit(axes: Axes, found: Json, end: float, tint: str) -> str:
     return f"D = {measured(found['long_time'])}"
 
 
-def msd_plot(diffusion: Json) -> Plot:
+def msd_plot(diffusion: Json, units: Units) -> Plot:
     drawn = drawn_populations(diffusion)
     fitted = [found["long_time"]["lags"][1] for _, found in drawn if "lags" in found["long_time"]]
     end = min(diffusion["msd"]["time"][-1], SHOWN_OVER_FITTED * max(fitted, default=np.inf))
-    axes = new_axes("lag time t", "MSD")
+    axes = new_axes(units.label("lag time t", "time"), units.label("MSD", "msd"))
     for index, (name, found) in enumerate(drawn):
         fit = draw_fit(axes, found, end, INK if len(drawn) == 1 else colour(index))
         time, value, error = (floats(found["msd"][key]) for key in ("time", "value", "error"))
@@ -112,8 +113,8 @@ def msd_plot(diffusion: Json) -> Plot:
     return finish(axes, "msd", "Mean-square displacement", " ".join(captions))
 
 
-def crossover_plot(diffusion: Json) -> Plot:
-    axes = new_axes("lag time t", "MSD / 6t")
+def crossover_plot(diffusion: Json, units: Units) -> Plot:
+    axes = new_axes(units.label("lag time t", "time"), units.label("MSD / 6t", "diffusion"))
     for index, (name, found) in enumerate(drawn_populations(diffusion)):
         time, tint = floats(found["msd"]["time"]), colour(index)
         draw_with_band(axes, time, found["msd"], 6 * time, color=tint, marker=".", label=name)

@@ -7,6 +7,7 @@ import numpy as np
 from .._stored import Json, read_table, reading
 from .drawing import COLOURS, Array, colour, finish, new_axes, short
 from .page import Cell, Plot, Section, Table, with_error
+from .units import Units
 
 MOST_POINTS = 200
 ENERGIES = ("pair", "bond", "angle", "dihedral", "coulomb", "external")
@@ -26,12 +27,14 @@ def thinned(series: Array) -> Array:
     return np.array([part.mean() for part in np.array_split(series, min(len(series), MOST_POINTS))])
 
 
-def plot_of(title: str, columns: Columns, abscissa: str, names: list[str]) -> list[Plot]:
+def plot_of(
+    title: str, columns: Columns, abscissa: str, names: list[str], units: Units
+) -> list[Plot]:
     """Leaves out what is zero throughout."""
     shown = [name for name in names if name in columns and columns[name].any()][: len(COLOURS)]
     if not shown:
         return []
-    axes = new_axes(abscissa, title.lower())
+    axes = new_axes(units.label(abscissa), units.label(title.lower(), shown[0]))
     for index, name in enumerate(shown):
         x, y = thinned(columns[abscissa]), thinned(columns[name])
         axes.plot(x, y, color=colour(index), lw=1.1, label=short(name))
@@ -43,17 +46,19 @@ def observables_sections(run: Columns, summary: Json, first_step: int) -> list[S
     """None for a stage without forces between its particles, or without rows."""
     if not run or "averages" not in summary:
         return []
+    units = Units("units" in summary)
     steps = run["step"] - first_step
     columns = {name: run[name][(steps > 0) & (steps <= summary["steps"])] for name in run}
     abscissa = "strain" if np.ptp(columns["strain"]) > 0 else "time"
     tensor = "stress" if "stress_xy" in columns else "virial"
-    plots = plot_of("Energy", columns, abscissa, [f"{kind}_energy" for kind in ENERGIES])
+    plots = plot_of("Energy", columns, abscissa, [f"{kind}_energy" for kind in ENERGIES], units)
     if columns[f"{tensor}_xy"].any():
         components = [f"{tensor}_{axes}" for axes in ("xy", "xx", "yy", "zz")]
-        plots += plot_of(tensor.title(), columns, abscissa, components)
-    plots += plot_of("Chain size", columns, abscissa, [n for n in columns if n.startswith(SIZES)])
+        plots += plot_of(tensor.title(), columns, abscissa, components, units)
+    sizes = [name for name in columns if name.startswith(SIZES)]
+    plots += plot_of("Chain size", columns, abscissa, sizes, units)
     rows = [
-        [Cell(name), Cell(with_error(mean["value"], mean["error"]), number=True)]
+        [Cell(units.label(name)), Cell(with_error(mean["value"], mean["error"]), number=True)]
         for name, mean in summary["averages"].items()
         if mean["value"] != 0
     ]

@@ -10,16 +10,20 @@ from .page import Page, Section, Tile, counted
 from .performance import performance_section
 from .snapshot import snapshot
 from .trajectory import read_sample
+from .units import Units
 
 
-def structure_section(directory: Path, stage: int | None = None, name: str = "") -> Section:
+def structure_section(
+    directory: Path, units: Units, stage: int | None = None, name: str = ""
+) -> Section:
     trajectory_file, analysis_file = directory / "trajectory.h5md", directory / "analysis.json"
     analysis = read_json(analysis_file) if analysis_file.exists() else {}
+    sample = read_sample(trajectory_file, stage)
+    units = sample.units if sample else units  # a run that goes on has no summary to tell
     with reading(analysis_file):
         if name:
             analysis = analysis.get("stages", {}).get(name)
-        plots = structure.analysed_plots(analysis) if analysis else []
-    sample = read_sample(trajectory_file, stage)
+        plots = structure.analysed_plots(analysis, units) if analysis else []
     if sample is None:
         text = "There are no frames to draw. A run writes them if output.trajectory.every is not 0."
         return Section("Structure", paragraphs=[] if plots else [text], plots=plots)
@@ -28,21 +32,22 @@ def structure_section(directory: Path, stage: int | None = None, name: str = "")
     return Section("Structure", plots=plots)
 
 
-def diffusion_section(found: Json) -> Section:
+def diffusion_section(found: Json, units: Units) -> Section:
     return Section(
         "Diffusion",
         paragraphs=diffusion.why_no_long_time(found),
-        tables=diffusion.diffusion_tables(found),
-        plots=[diffusion.msd_plot(found), diffusion.crossover_plot(found)],
+        tables=diffusion.diffusion_tables(found, units),
+        plots=[diffusion.msd_plot(found, units), diffusion.crossover_plot(found, units)],
     )
 
 
 def stage_sections(
     directory: Path, summary: Json, index: int, name: str, observed: list[Section]
 ) -> list[Section]:
+    units = Units("units" in summary)
     sections = [
-        structure_section(directory, index, name),
-        diffusion_section(summary["diffusion"]),
+        structure_section(directory, units, index, name),
+        diffusion_section(summary["diffusion"], units),
         *observed,
         performance_section(summary),
     ]
@@ -55,7 +60,7 @@ def stage_sections(
 
 def tiles_of(summary: Json) -> list[Tile]:
     where = f"{summary['placement']}, {summary['precision']} precision"
-    tiles = diffusion.diffusion_tiles(summary["diffusion"])
+    tiles = diffusion.diffusion_tiles(summary["diffusion"], Units("units" in summary))
     tiles.append(Tile("Time of a step", f"{summary['ms_per_step']:.3g} ms", where))
     if (error := summary["mobility_error"]) is not None:
         tiles.append(Tile("Mobility error", f"{error:.1e}", "measured against the exact sum"))
@@ -90,7 +95,7 @@ def run_page(directory: Path) -> Page:
             fill_from_summary(page, directory, read_json(summary_file))
     else:
         page.facts = ["This run has not finished, so it has no diffusion or timings yet."]
-        page.sections.append(structure_section(directory))
+        page.sections.append(structure_section(directory, Units(physical=False)))
     if config_file.exists():
         with reading(config_file):
             listing = config_file.read_text(encoding="utf-8-sig", errors="replace")

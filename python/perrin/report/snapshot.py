@@ -102,8 +102,11 @@ def snapshot(sample: Sample) -> Plot:
     part = (
         f"{len(shown):,} neighbours among the {spheres}" if len(shown) < len(sample.radii) else ""
     )
-    where = f"a periodic box of {edges}" if frame.periodic else "open space"
-    caption = f"{part or spheres} in {where} at time {frame.time:.6g}; z is up."
+    where = (
+        f"a periodic box of {sample.units.after(edges, 'r')}" if frame.periodic else "open space"
+    )
+    time = sample.units.after(f"{frame.time:.6g}", "time")
+    caption = f"{part or spheres} in {where} at time {time}; z is up."
     if radii.min() < smallest:
         caption += " Small spheres are enlarged to be seen."
     return finish(axes, "snapshot", "Snapshot", caption, loc="outside right center", ncols=1)

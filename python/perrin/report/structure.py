@@ -20,6 +20,7 @@ from .drawing import (
 )
 from .page import Plot, counted
 from .trajectory import Frame, Sample
+from .units import Units
 
 RANGE_IN_LARGEST_RADII = 8
 BINS_IN_SMALLEST_RADIUS = 10
@@ -34,15 +35,15 @@ FUNCTIONS = (
 )
 
 
-def analysed_plots(analysis: Json) -> list[Plot]:
+def analysed_plots(analysis: Json, units: Units) -> list[Plot]:
     """Of what `perrin analyze` found in one stage."""
     first, last = analysis["times"]
-    plots = []
+    end, plots = units.after(f"{last:.6g}", "time"), []
     for key, title, abscissa, symbol in FUNCTIONS:
         curves = analysis[key]
         if not curves or not curves[abscissa]:
             continue
-        axes, x = new_axes(abscissa, symbol), floats(curves[abscissa])
+        axes, x = new_axes(units.label(abscissa), symbol), floats(curves[abscissa])
         pairs = curves["by_pair"] if 1 < len(curves["by_pair"]) <= len(COLOURS) else []
         for index, pair in enumerate(pairs):
             label = " \N{EN DASH} ".join(map(short, pair["types"]))
@@ -52,7 +53,7 @@ def analysed_plots(analysis: Json) -> list[Plot]:
         if key != "hydrodynamic_function":
             axes.axhline(1, color=GREY, lw=0.8, zorder=1)
         axes.set_xlim(left=0)
-        caption = f"From time {first:.6g} to {last:.6g}, in a band of one standard error."
+        caption = f"From time {first:.6g} to {end}, in a band of one standard error."
         plots.append(finish(axes, key, title, caption))
     return plots
 
@@ -90,12 +91,13 @@ def sampled_plots(sample: Sample) -> list[Plot]:
         return []
     edges, values = sampled_pair_distribution(sample)
     key, title, abscissa, symbol = FUNCTIONS[0]
-    axes = new_axes(abscissa, symbol)
+    axes = new_axes(sample.units.label(abscissa), symbol)
     axes.axhline(1, color=GREY, lw=0.8)
     axes.plot((edges[1:] + edges[:-1]) / 2, values, color=colour(0))
     axes.set_xlim(left=0)
+    end = sample.units.after(f"{sample.frames[-1].time:.6g}", "time")
     caption = (
-        f"From {counted(len(sample.frames), 'frame')} up to time {sample.frames[-1].time:.6g}. "
+        f"From {counted(len(sample.frames), 'frame')} up to time {end}. "
         "After \u201cperrin analyze\u201d this page also has errors, pairs of types, S(q) and H(q)."
     )
     return [finish(axes, key, title, caption)]

@@ -20,6 +20,7 @@ from .drawing import (
     short,
 )
 from .page import Cell, Page, Plot, Section, Table, Tile, counted, with_error
+from .units import Units
 
 SWEEP_FILE = "sweep.json"
 MARKERS = "osD^v"
@@ -55,11 +56,11 @@ def labels_of(values: list[str]) -> dict[str, str]:
 
 
 class Sweep:
-    def __init__(self, manifest: Json, results: Columns) -> None:
+    def __init__(self, manifest: Json, results: Columns, units: Units) -> None:
         self.axes: list[list[str]] = manifest["axes"]
         self.keys = [key for axis in self.axes for key in axis]
         self.points: list[dict[str, str]] = [point["values"] for point in manifest["points"]]
-        self.results = results
+        self.results, self.units = results, units
         self.labels = {key: labels_of([point[key] for point in self.points]) for key in self.keys}
         if len(results["replicas"]) != len(self.points):
             raise ValueError("it has other points than sweep.json; run `perrin collect`")
@@ -80,12 +81,12 @@ class Sweep:
         return [other for axis in self.axes if key not in axis for other in axis]
 
     def axes_for(self, key: str, name: str) -> tuple[Axes, Array, bool]:
-        values = [point[key] for point in self.points]
+        values, label = [point[key] for point in self.points], self.units.label(name)
         if found := abscissa(values):
             x, unit = found
-            return new_axes(f"{key} / {unit}" if unit else key, name), x, True
+            return new_axes(f"{key} ({unit})" if unit else key, label), x, True
         names = list(dict.fromkeys(values))
-        axes = new_axes(key, name)
+        axes = new_axes(key, label)
         axes.set_xticks(
             range(len(names)), self.labels[key].values(), rotation=30 * (len(names) > 4)
         )
@@ -128,7 +129,7 @@ class Sweep:
             ]
             for row, point in enumerate(self.points[:MOST_ROWS])
         ]
-        return Table([*self.keys, "replicas", *names], rows)
+        return Table([*self.keys, "replicas", *map(self.units.label, names)], rows)
 
     def cell(self, name: str, row: int) -> Cell:
         pair = (self.results[name][row], self.results[f"{name}_error"][row])
@@ -150,20 +151,28 @@ def failures_in(directory: Path, manifest: Json) -> list[list[Cell]]:
     ]
 
 
+def units_in(directory: Path, manifest: Json) -> Units:
+    """Those of the first run that is complete."""
+    points = (directory / point["directory"] for point in manifest["points"])
+    summary = next((file for point in points for file in point.glob("*/summary.json")), None)
+    return Units(summary is not None and "units" in read_json(summary))
+
+
 def read_sweep(directory: Path) -> tuple[Json, Sweep]:
     manifest, path = read_json(directory / SWEEP_FILE), directory / "results.csv"
     if not path.exists():
         raise InputError(f"the sweep in {directory} has no results yet; run `perrin collect`.")
+    with reading(directory / SWEEP_FILE):
+        units = units_in(directory, manifest)
     with reading(path):
-        return manifest, Sweep(manifest, read_table(path))
+        return manifest, Sweep(manifest, read_table(path), units)
 
 
 def sweep_page(directory: Path) -> Page:
     manifest, sweep = read_sweep(directory)
     with reading(directory / SWEEP_FILE):
         source = "across replicas" if manifest["replicas"] > 1 else "within each run"
-        note = f"Bars are standard errors {source}. A result that is 0 is not drawn. "
-        note += "If the runs have physical units, the results are in nm, ps and kJ/mol."
+        note = f"Bars are standard errors {source}. A result that is 0 is not drawn."
         sections = [Section("Points", paragraphs=[note], tables=[sweep.table()])]
         if len(sweep.points) > MOST_ROWS:
             sections[0].paragraphs.append(f"These are the first {MOST_ROWS}; results.csv has all.")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._stored import open_trajectory, reading
 from .drawing import Array
+from .units import Units
 
 MOST_FRAMES = 20
 MOST_POSITIONS = 1_000_000
@@ -30,6 +31,7 @@ class Sample:
     radii: Array
     species: NDArray[np.int32]
     names: list[str]
+    units: Units
 
 
 def frames_in_stage(file: h5py.File, stage: int | None) -> NDArray[np.intp]:
@@ -76,4 +78,5 @@ def read_sample(path: Path, stage: int | None) -> Sample | None:
             radii,
             particles["species"][()],
             list(file["parameters/species_names"].asstr(errors="replace")),
+            Units("unit" in particles["position/time"].attrs),
         )
