@@ -89,7 +89,7 @@ TEST(Faults, CholeskyCatchesUncorrelatedNoise) {
 }
 
 TEST(Faults, WindowCatchesUncorrelatedBlocks) {
-  expect_detected(kWindow, 0.1,
+  expect_detected(kWindow, 0.16,
                   {{Fault::kUncorrelatedBlocks, "MSD/6t at t = 0.1, window 4 over 1"},
                    {Fault::kUncorrelatedBlocks, "MSD/6t at t = 0.1, window 16 over 1"}});
 }
