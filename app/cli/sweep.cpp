@@ -118,8 +118,9 @@ int sweep_dry(const sweep::SweepFile& file, const sweep::Plan& plan,
               const std::vector<sweep::Task>& tasks, bool slurm) {
   using Cards = sweep::Workshop::Cards;
   Console console;
-  if (slurm) [[maybe_unused]]
-    const sweep::Submission checked(plan, file);
+  if (slurm) {
+    const sweep::Submission trial(plan, file);  // throws if sbatch would refuse the jobs
+  }
   const sweep::Workshop workshop(plan, tasks, file.at_once,
                                  slurm ? Cards::kLeftAlone : Cards::kOpened, console.notifier());
   check_points(plan, workshop, console);

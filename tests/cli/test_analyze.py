@@ -1,7 +1,6 @@
 import itertools
 import json
 import shutil
-import time
 
 import h5py
 import numpy as np
@@ -9,12 +8,12 @@ import pytest
 
 from harness import (
     ENDLESS,
-    PATIENCE_S,
     assert_refused,
     overrides,
     perrin,
     rows,
     succeed,
+    wait_for_frames,
     write_hdf5,
 )
 
@@ -194,12 +193,7 @@ def test_a_moved_run_needs_no_start_file(run, tmp_path):
 def test_a_run_can_be_analysed_while_it_goes_on_and_once_killed(config, start, tmp_path):
     settings = overrides(FREE, f"run.steps={ENDLESS}", "output.trajectory.every=20000")
     process = start("run", config, "-o", "out", *settings)
-    observables = tmp_path / "out" / "observables.csv"
-    deadline = time.monotonic() + PATIENCE_S
-    while not (observables.exists() and observables.read_text().count("\n") > 3):
-        assert process.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    wait_for_frames(process, tmp_path / "out", 3)
     during = analyze(tmp_path / "out", "--q-max", 1)["frames"]
     process.kill()
     process.wait()

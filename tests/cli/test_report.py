@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -154,12 +153,7 @@ def test_the_balancers_path_names_devices_and_marks_the_plan_in_use(run):
 def test_a_run_is_shown_while_it_goes_on(config, start):
     settings = f"run.steps={ENDLESS}", "output.trajectory.every=20000", "hydrodynamics.model=none"
     process = start("run", config, "-o", "live", *overrides(*settings))
-    rows = Path("live/observables.csv")
-    deadline = time.monotonic() + PATIENCE_S
-    while not (rows.exists() and rows.read_text().count("\n") > 1):
-        assert process.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    wait_for_frames(process, Path("live"), 1)
     shown = report("live")
     assert "has not finished" in shown.text
     assert list(shown.figures) == ["Snapshot", "Pair distribution"]

@@ -42,11 +42,12 @@ def plot_of(
     return [finish(axes, title.lower().replace(" ", "_"), title, caption)]
 
 
-def observables_sections(run: Columns, summary: Json, first_step: int) -> list[Section]:
+def observables_sections(
+    run: Columns, summary: Json, first_step: int, units: Units
+) -> list[Section]:
     """None for a stage without forces between its particles, or without rows."""
     if not run or "averages" not in summary:
         return []
-    units = Units("units" in summary)
     steps = run["step"] - first_step
     columns = {name: run[name][(steps > 0) & (steps <= summary["steps"])] for name in run}
     abscissa = "strain" if np.ptp(columns["strain"]) > 0 else "time"

@@ -42,9 +42,8 @@ def diffusion_section(found: Json, units: Units) -> Section:
 
 
 def stage_sections(
-    directory: Path, summary: Json, index: int, name: str, observed: list[Section]
+    directory: Path, summary: Json, index: int, name: str, observed: list[Section], units: Units
 ) -> list[Section]:
-    units = Units("units" in summary)
     sections = [
         structure_section(directory, units, index, name),
         diffusion_section(summary["diffusion"], units),
@@ -58,9 +57,9 @@ def stage_sections(
     return sections
 
 
-def tiles_of(summary: Json) -> list[Tile]:
+def tiles_of(summary: Json, units: Units) -> list[Tile]:
     where = f"{summary['placement']}, {summary['precision']} precision"
-    tiles = diffusion.diffusion_tiles(summary["diffusion"], Units("units" in summary))
+    tiles = diffusion.diffusion_tiles(summary["diffusion"], units)
     tiles.append(Tile("Time of a step", f"{summary['ms_per_step']:.3g} ms", where))
     if (error := summary["mobility_error"]) is not None:
         tiles.append(Tile("Mobility error", f"{error:.1e}", "measured against the exact sum"))
@@ -75,16 +74,17 @@ def fill_from_summary(page: Page, directory: Path, summary: Json) -> None:
     if "stages" in summary:
         page.facts[-1] += f" in the last stage, {stages[-1][0]}"
     page.facts.append(f"seed {summary['seed']}")
-    if units := summary.get("units"):
-        page.facts.append(f"in {units['length']}, {units['time']} and {units['energy']}")
-    page.tiles = tiles_of(summary)
+    if names := summary.get("units"):
+        page.facts.append(f"in {names['length']}, {names['time']} and {names['energy']}")
+    units = Units(physical="units" in summary)
+    page.tiles = tiles_of(summary, units)
     columns = read_columns(directory / "observables.csv")
     # The last stage is usually the one that the others prepare for.
     for index, (name, stage) in reversed(list(enumerate(stages))):
         first_step = sum(earlier["steps"] for _, earlier in stages[:index])
         with reading(directory / "observables.csv"):
-            observed = observables_sections(columns, stage, first_step)
-        page.sections += stage_sections(directory, stage, index, name, observed)
+            observed = observables_sections(columns, stage, first_step, units)
+        page.sections += stage_sections(directory, stage, index, name, observed, units)
 
 
 def run_page(directory: Path) -> Page:
