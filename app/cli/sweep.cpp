@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 #include "app/cli/commands.hpp"
@@ -113,6 +114,14 @@ DirectoryLock claim_directory(const sweep::Plan& plan) {
   return lock;
 }
 
+void require_none_queued(const std::filesystem::path& directory) {
+  if (const Queue queue = sweep::slurm_queue(directory); !queue.empty()) {
+    throw InputError(fmt::format(
+        "the sweep in {} has {} in Slurm's queue. Add --slurm, or cancel its jobs first.",
+        directory.string(), counted(queue.size(), "run")));
+  }
+}
+
 /// Checks what the sweep would check before it starts.
 int sweep_dry(const sweep::SweepFile& file, const sweep::Plan& plan,
               const std::vector<sweep::Task>& tasks, bool slurm) {
@@ -174,13 +183,17 @@ int sweep_by_slurm(const sweep::SweepFile& file, const sweep::Plan& plan,
   const Queue queue = sweep::slurm_queue(plan.directory());
   std::vector<sweep::Task> fresh;
   std::vector<Demand> demands;
+  std::set<std::string> labels;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     if (queue.contains(plan.name_of(tasks[i]))) continue;
     fresh.push_back(tasks[i]);
     demands.push_back(workshop.demands()[i]);
+    labels.insert(plan.label_of(tasks[i]));
   }
-  for (const auto& [label, reason] : so_far.failures)
-    console.note(fmt::format("{} is tried again. It failed: {}", label, reason));
+  for (const auto& [label, reason] : so_far.failures) {
+    if (labels.contains(label))
+      console.note(fmt::format("{} is tried again. It failed: {}", label, reason));
+  }
   if (!fresh.empty()) submission.submit(fresh, demands, console.notifier());
   conclude(plan.directory(), plan.manifest(), sweep::slurm_queue(plan.directory()));
   return kDone;
@@ -198,6 +211,7 @@ int sweep_command(const SweepOptions& options) {
     require_creatable(directory / sweep::kResultsFile);
 
   const std::vector<sweep::Task> tasks = plan.missing();
+  if (!tasks.empty() && !options.slurm) require_none_queued(directory);
   if (options.dry_run) return sweep_dry(file, plan, tasks, options.slurm);
   if (tasks.empty()) {
     const DirectoryLock lock = claim_directory(plan);
@@ -206,13 +220,7 @@ int sweep_command(const SweepOptions& options) {
     for (const std::string& note : plan.notes()) console.note(note);
     return conclude(directory, plan.manifest(), {});
   }
-  if (options.slurm) return sweep_by_slurm(file, plan, tasks);
-  if (const Queue queue = sweep::slurm_queue(directory); !queue.empty()) {
-    throw InputError(fmt::format(
-        "the sweep in {} has {} in Slurm's queue. Add --slurm, or cancel its jobs first.",
-        directory.string(), counted(queue.size(), "run")));
-  }
-  return sweep_here(file, plan, tasks);
+  return options.slurm ? sweep_by_slurm(file, plan, tasks) : sweep_here(file, plan, tasks);
 }
 
 int collect_command(const std::string& directory) {

@@ -87,6 +87,7 @@ def test_a_run_outlasts_time_limits_and_requeueing_and_is_not_submitted_twice(tm
     assert "submitted" not in again.stderr
     assert "1 RUNNING" in again.stdout
     assert_refused(perrin("sweep", sweep, "-o", OUT), "in Slurm's queue")
+    assert_refused(perrin("sweep", sweep, "-o", OUT, "--dry-run"), "in Slurm's queue")
 
     sweep.write_text("an edit that the jobs must not see")
     warn_of_the_limit = ("scancel", "--batch", "--signal=USR1", job)
@@ -120,3 +121,11 @@ def test_failures_are_told_and_a_refused_job_creates_nothing(tmp_path):
     assert status.returncode == 1
     assert "run.dt=10: the run has blown up" in status.stdout
     assert column(OUT, "replicas") == ["0", "1"]
+
+    (run,) = run_directories(OUT)[1]
+    succeed("run", run / "config.yaml", "-o", run, "--resume", "--set", "run.steps=30")
+    again = submit(sweep)
+    wait_for_an_empty_queue()
+    assert "run.dt=10 is tried again. It failed: the run has blown up" in again.stderr
+    assert again.stderr.count("tried again") == 1
+    assert "run.dt=0.001: it was resumed to 30 steps" in again.stdout
