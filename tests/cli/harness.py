@@ -54,14 +54,29 @@ def contents(directory):
     return {path.name: path.read_bytes() for path in directory.iterdir()}
 
 
-def wait_for_frames(process, directory, frames):
-    """A row of observables is written after its frame."""
-    observables = directory / "observables.csv"
+def wait_until(condition):
     deadline = time.monotonic() + PATIENCE_S
-    while not observables.exists() or observables.read_text().count("\n") <= frames:
-        assert process.poll() is None, process.stderr.read()
+    while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.01)
+    return found
+
+
+def rows_of(run):
+    path = run / "observables.csv"
+    return path.read_text().count("\n") if path.exists() else 0
+
+
+def wait_for_frames(process, directory, frames):
+    """A row of observables is written after its frame."""
+
+    def written():
+        if rows_of(directory) > frames:
+            return True
+        assert process.poll() is None, process.stderr.read()
+        return False
+
+    wait_until(written)
 
 
 def overrides(*settings):

@@ -7,7 +7,7 @@ import socket
 import subprocess
 from contextlib import ExitStack, contextmanager, suppress
 
-from sweeps import wait_until
+from harness import wait_until
 
 DAEMONS = {
     name: shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")

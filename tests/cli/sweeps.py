@@ -2,9 +2,8 @@
 
 import csv
 import json
-import time
 
-from harness import PATIENCE_S, write_config
+from harness import write_config
 
 FRACTIONS = {"box.volume_fraction": [0.1, 0.2]}
 
@@ -39,11 +38,3 @@ def run_directories(directory):
 def finished(directory):
     """The time at which each complete run was written."""
     return {path: path.stat().st_mtime_ns for path in directory.glob("runs/*/*/summary.json")}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found

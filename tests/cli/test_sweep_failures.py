@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ENDLESS, PATIENCE_S, Run, assert_refused, perrin, succeed
-from sweeps import column, finished, results, run_directories, wait_until, write_sweep
+from harness import ENDLESS, PATIENCE_S, Run, assert_refused, perrin, succeed, wait_until
+from sweeps import column, finished, results, run_directories, write_sweep
 
 OUT = Path("out")
 LONG = {

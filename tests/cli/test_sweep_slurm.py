@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import ENDLESS, Run, assert_refused, perrin, succeed
+from harness import ENDLESS, Run, assert_refused, perrin, rows_of, succeed, wait_until
 from slurm_cluster import DAEMONS, cluster, slurm
-from sweeps import column, finished, results, run_directories, wait_until, write_sweep
+from sweeps import column, finished, results, run_directories, write_sweep
 
 pytestmark = pytest.mark.skipif(not all(DAEMONS.values()), reason="Slurm's daemons are missing")
 
@@ -34,11 +34,6 @@ def submit(sweep):
 
 def wait_for_an_empty_queue():
     wait_until(lambda: not queue())
-
-
-def rows_of(run):
-    path = run / "observables.csv"
-    return path.read_text().count("\n") if path.exists() else 0
 
 
 def test_a_sweep_that_is_cancelled_halfway_ends_as_the_local_one(tmp_path):
