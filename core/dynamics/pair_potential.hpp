@@ -114,10 +114,9 @@ struct PairPotential {
     if (r < knots[0].r)
       return {knots[0].energy + knots[0].slope * (r - knots[0].r), knots[0].slope};
     int low = 0;
-    for (int high = knot_count - 1; high - low > 1;) {
-      const int middle = (low + high) / 2;
-      (knots[middle].r <= r ? low : high) = middle;
-    }
+    // A bisection with no branch on r, which a CPU would mispredict.
+    for (int left = knot_count - 1; left > 1; left -= left / 2)
+      low += knots[low + left / 2].r <= r ? left / 2 : 0;
     const Knot from = knots[low];
     const Knot to = knots[low + 1];
     const double per_width = 1 / (to.r - from.r);
