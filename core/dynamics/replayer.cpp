@@ -5,7 +5,6 @@
 namespace perrin {
 namespace {
 
-constexpr double kMsBetweenAttendedWindows = 100;
 constexpr double kShareOfRecording = 0.01;  // of the time, at most
 constexpr double kPieceMs = 10;             // the most that a halt can waste
 constexpr double kPieceGrowth = 8;
@@ -25,7 +24,7 @@ std::uint64_t Replayer::replay(std::uint64_t step, std::uint64_t wanted, const Q
     recording_ = device_.record(step, window_, queue);
     device_records_ = recording_ != nullptr;
     if (!device_records_) return allowed_ = 0;
-    ms_left_ = std::max(kMsBetweenAttendedWindows, watch.lap() / kShareOfRecording);
+    ms_left_ = std::max(ms_between_, watch.lap() / kShareOfRecording);
   }
 
   const std::uint64_t taken = recording_->replay(windows);

@@ -12,7 +12,8 @@ namespace perrin {
 /// to time them and to guard their accuracy.
 class Replayer {
  public:
-  Replayer(Device& device, int window) : device_(device), window_(window) {}
+  Replayer(Device& device, int window, double ms_between_attended_windows)
+      : device_(device), window_(window), ms_between_(ms_between_attended_windows) {}
 
   /// After an attended window, which may have changed anything. At most `windows` routine ones may
   /// follow it.
@@ -25,6 +26,7 @@ class Replayer {
  private:
   Device& device_;
   int window_;
+  double ms_between_;
   bool device_records_ = true;
   std::uint64_t allowed_ = 0;
   std::uint64_t piece_ = 1;  ///< windows between two looks at the clock

@@ -54,7 +54,7 @@ struct Simulation::Parts {
         sums(device.upload<DisplacementSums>(seen_sums)),
         window(settings.hydrodynamics.window),
         reproducible(settings.compute.reproducible),
-        replayer(device, settings.hydrodynamics.window) {}
+        replayer(device, settings.hydrodynamics.window, settings.ms_between_attended_windows) {}
 
   void queue_step(Moment now) {
     if (now.step % window == 0) forces.begin_window(positions);

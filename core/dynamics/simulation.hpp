@@ -33,6 +33,7 @@ struct SimulationSettings {
   /// The steps of earlier stages, whose random numbers are used up. `Simulation::step` omits them.
   std::uint64_t first_step = 0;
   std::optional<std::uint64_t> expected_steps;  ///< a short run tunes less
+  double ms_between_attended_windows = 100;     ///< see Replayer
 };
 
 /// What is assumed without `expected_steps`.

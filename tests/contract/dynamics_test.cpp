@@ -241,7 +241,7 @@ TEST_P(Dynamics, AMemoryCapIsKeptOrRefusedWithWhatWouldFit) {
 
 TEST_P(Dynamics, TuningEndsAndEveryPlanOnTheWayIsAccurate) {
   const System system = make_system(Structure::kSuspension, Shape::kCubic, 500);
-  settings.expected_steps = 1000000;
+  settings.expected_steps = 1000000000000;  // so that no machine is too slow to afford trials
   settings.fluid.kT = 0;
   settings.given_forces = normal_vectors(500, 1);
   Simulation simulation = simulate(system);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/dynamics/simulation.hpp"
 #include "core/mobility/blueprint.hpp"
@@ -74,6 +75,7 @@ class Replay : public OnEveryStand {
     settings.seed = 7;
     settings.first_step = 1000;
     settings.expected_steps = 1;
+    settings.ms_between_attended_windows = HUGE_VAL;  // or a slow machine would replay less
     settings.forces = {{"contact", Repulsion{100}, {}}};
   }
 
