@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -61,7 +60,7 @@ class Kernels : public OnEveryStand {
                                        const std::shared_ptr<const Kernel>& kernel,
                                        double tolerance, int columns_at_once = 1) {
     const std::size_t count = system.positions.size();
-    const Vectors sources = normal_vectors(count * std::clamp(6000 / count, 1UL, 200UL), 5);
+    const Vectors sources = probing_sources(count, 1);
     std::vector<double> charges;
     for (const Vec3d source : sources) charges.push_back(source.x);
     PointSum sum = sum_of(system, kernel, {tolerance, columns_at_once});

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "core/mobility/mobility.hpp"
@@ -23,10 +22,10 @@ class Product : public OnEveryStand {
             use,     notes.notifier()};
   }
 
-  /// With forces that the engine has never seen; few particles get many columns of them.
+  /// With forces that the engine has never seen.
   EngineReport expect_accurate(const System& system, double tolerance) {
     const std::size_t particles = system.positions.size();
-    const Vectors forces = normal_vectors(particles * std::clamp(6000 / particles, 1UL, 200UL), 5);
+    const Vectors forces = probing_sources(particles);
     Mobility mobility = mobility_of(system, tolerance);
     const double error = mobility_error(system, forces, mobility.apply(forces), tolerance / 50);
     EngineReport report = mobility.report();

@@ -1,5 +1,7 @@
 #include "tests/support/suspensions.hpp"
 
+#include <Eigen/Cholesky>
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
@@ -104,6 +106,21 @@ Vectors normal_vectors(std::size_t count, unsigned seed) {
   Vectors vectors(count);
   for (Vec3d& v : vectors) v = {normal(engine), normal(engine), normal(engine)};
   return vectors;
+}
+
+Vectors probing_sources(std::size_t particles, int components) {
+  const std::size_t sampled = std::max(6000 / particles, 1UL);
+  const std::size_t spanning = particles * components + 5;  // more than one batch of a lone source
+  Vectors sources = normal_vectors(particles * std::min(sampled, spanning), 5);
+  if (sampled < spanning) return sources;
+
+  Eigen::Map<Eigen::MatrixXd> all(&sources[0].x, 3, std::ssize(sources));
+  const auto columns = static_cast<Eigen::Index>(spanning);
+  Eigen::MatrixXd white = all.topRows(components).reshaped(Eigen::AutoSize, columns);
+  const Eigen::LLT<Eigen::MatrixXd> moment(white * white.transpose() / columns);
+  moment.matrixL().solveInPlace(white);
+  all.topRows(components) = white.reshaped(components, Eigen::AutoSize);
+  return sources;
 }
 
 Vectors unit_forces(int particles) {

@@ -38,6 +38,9 @@ std::vector<double> with_giants(int count, int one_in, double radius);
 /// Uniform in the box.
 Vectors scattered(const Box& box, std::size_t count, unsigned seed);
 Vectors normal_vectors(std::size_t count, unsigned seed);
+/// Columns of random sources for measuring an rms error, of which the first `components` of each
+/// vector count. Those of few particles are whitened, so that the measure has no sampling error.
+Vectors probing_sources(std::size_t particles, int components = 3);
 /// The 3N columns of the identity.
 Vectors unit_forces(int particles);
 /// One column for each block of N vectors.

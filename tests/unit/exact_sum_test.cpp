@@ -224,5 +224,16 @@ TEST(ExactSum, RefusesArgumentsThatDoNotFit) {
   EXPECT_THROW(exact_velocities(box, 1, two, two, std::vector{0}, 0), std::invalid_argument);
 }
 
+TEST(ProbingSources, OfFewParticlesWeighEveryDirectionAlike) {
+  for (const int particles : {1, 2, 13}) {
+    for (const int components : {1, 3}) {
+      const Eigen::MatrixXd all = as_matrix(probing_sources(particles, components), particles);
+      const Eigen::MatrixXd used =
+          all(Eigen::seq(0, all.rows() - 1, components == 1 ? 3 : 1), Eigen::all);
+      EXPECT_TRUE((used * used.transpose() / used.cols()).isIdentity(1e-12)) << particles;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace perrin
