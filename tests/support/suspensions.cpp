@@ -110,7 +110,8 @@ Vectors normal_vectors(std::size_t count, unsigned seed) {
 
 Vectors probing_sources(std::size_t particles, int components) {
   const std::size_t sampled = std::max(6000 / particles, 1UL);
-  const std::size_t spanning = particles * components + 5;  // more than one batch of a lone source
+  // Whitening needs a column for each unknown. With five more, even one charge fills over a batch.
+  const std::size_t spanning = particles * components + 5;
   Vectors sources = normal_vectors(particles * std::min(sampled, spanning), 5);
   if (sampled < spanning) return sources;
 

@@ -123,12 +123,9 @@ TEST(ExactSum, TwoSpheresAtOnePointMoveAsOne) {
 
 TEST(ExactSum, TheDenseMatrixIsSymmetric) {
   const std::size_t count = 12;
-  Vectors unit_forces(3 * count * count);
-  for (int column = 0; column < 3 * static_cast<int>(count); ++column) {
-    unit_forces[column * count + column / 3][column % 3] = 1;
-  }
-  const Vectors m = all_velocities(tilted(6), 1, scattered(tilted(6), count, 1), unit_forces);
-  ASSERT_EQ(m.size(), unit_forces.size());
+  const Vectors units = unit_forces(count);
+  const Vectors m = all_velocities(tilted(6), 1, scattered(tilted(6), count, 1), units);
+  ASSERT_EQ(m.size(), units.size());
   for (int i = 0; i < 3 * static_cast<int>(count); ++i) {
     EXPECT_GT(m[i * count + i / 3][i % 3], 0.4);
     for (int j = 0; j < i; ++j) {
