@@ -58,6 +58,31 @@ class Dynamics : public OnEveryStand {
     return {machine, system, settings, notes.notifier()};
   }
 
+  /// Steps must be independent, with the mobility as their covariance.
+  void expect_brownian_steps(Sampler sampler, int window) {
+    constexpr int kParticles = 4;
+    constexpr int kSteps = 3000;
+    const System system = make_system(Structure::kOverlapping, Shape::kCubic, kParticles);
+    settings.dt = 1e-12;  // so that the mobility stays what it is
+    settings.fluid.kT = 3;
+    settings.forces = {{"gravity", ConstantForce{{0, 0, -1}}, {}}};
+    const Eigen::MatrixXd expected = exact_mobility(system);
+    settings.hydrodynamics = {.tolerance = 1e-2, .window = window, .sampler = sampler};
+    Simulation simulation = simulate(system);
+    Eigen::MatrixXd steps(3 * kParticles, kSteps);
+    for (int i = 0; i < kSteps; ++i) {
+      const Vectors before = simulation.positions();
+      simulation.advance(1);
+      steps.col(i) =
+          as_matrix(difference(simulation.positions(), before, 1 / std::sqrt(6e-12)), kParticles);
+    }
+    const double allowed = 4.5 * std::sqrt(2.0 / kSteps) * expected.maxCoeff();
+    const Eigen::MatrixXd lagged =
+        steps.leftCols(kSteps - 1) * steps.rightCols(kSteps - 1).transpose();
+    EXPECT_LT((steps * steps.transpose() / kSteps - expected).lpNorm<Eigen::Infinity>(), allowed);
+    EXPECT_LT(lagged.lpNorm<Eigen::Infinity>() / kSteps, allowed);
+  }
+
   SimulationSettings settings;
 };
 
@@ -162,32 +187,18 @@ TEST_P(Dynamics, AWindowFreezesTheMobilityAndKeepsTheForcesFresh) {
   }
 }
 
-TEST_P(Dynamics, StepsHaveTheCovarianceOfTheMobilityWithAnySamplerAndWindow) {
-  constexpr int kParticles = 4;
-  constexpr int kSteps = 3000;
-  const System system = make_system(Structure::kOverlapping, Shape::kCubic, kParticles);
-  settings.dt = 1e-12;  // so that the mobility stays what it is
-  settings.fluid.kT = 3;
-  settings.forces = {{"gravity", ConstantForce{{0, 0, -1}}, {}}};
-  const Eigen::MatrixXd expected = exact_mobility(system);
-  for (const Sampler sampler : {Sampler::kSplit, Sampler::kLanczos, Sampler::kCholesky}) {
-    for (const int window : {1, 5}) {
-      settings.hydrodynamics = {.tolerance = 1e-2, .window = window, .sampler = sampler};
-      Simulation simulation = simulate(system);
-      Eigen::MatrixXd steps(3 * kParticles, kSteps);
-      for (int i = 0; i < kSteps; ++i) {
-        const Vectors before = simulation.positions();
-        simulation.advance(1);
-        steps.col(i) =
-            as_matrix(difference(simulation.positions(), before, 1 / std::sqrt(6e-12)), kParticles);
-      }
-      const double allowed = 4.5 * std::sqrt(2.0 / kSteps) * expected.maxCoeff();
-      const Eigen::MatrixXd lagged =
-          steps.leftCols(kSteps - 1) * steps.rightCols(kSteps - 1).transpose();
-      EXPECT_LT((steps * steps.transpose() / kSteps - expected).lpNorm<Eigen::Infinity>(), allowed);
-      EXPECT_LT(lagged.lpNorm<Eigen::Infinity>() / kSteps, allowed);
-    }
-  }
+TEST_P(Dynamics, SplitStepsAreBrownian) { expect_brownian_steps(Sampler::kSplit, 1); }
+
+TEST_P(Dynamics, SplitStepsAreBrownianInAWindow) { expect_brownian_steps(Sampler::kSplit, 5); }
+
+TEST_P(Dynamics, LanczosStepsAreBrownian) { expect_brownian_steps(Sampler::kLanczos, 1); }
+
+TEST_P(Dynamics, LanczosStepsAreBrownianInAWindow) { expect_brownian_steps(Sampler::kLanczos, 5); }
+
+TEST_P(Dynamics, CholeskyStepsAreBrownian) { expect_brownian_steps(Sampler::kCholesky, 1); }
+
+TEST_P(Dynamics, CholeskyStepsAreBrownianInAWindow) {
+  expect_brownian_steps(Sampler::kCholesky, 5);
 }
 
 TEST_P(Dynamics, TheGuardTightensThePlanWhenAClusterForms) {

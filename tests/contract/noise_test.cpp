@@ -51,6 +51,49 @@ class Noise : public OnEveryStand {
     }
     return sum;
   }
+
+  void expect_mixture_squares(Shape shape, const std::vector<double>& radii, double tolerance) {
+    const System system = make_system(Structure::kOverlapping, shape, radii);
+    const auto particles = static_cast<int>(radii.size());
+    // The tolerance is on each sphere's own scale.
+    Eigen::VectorXd scale(3 * particles);
+    for (int i = 0; i < scale.size(); ++i) scale[i] = std::sqrt(radii[i / 3]);
+    compute.block_pins.mesh =
+        shape == Shape::kOpen ? std::nullopt : std::optional(Vec3i{10, 12, 14});
+    for (const Sampler sampler : {Sampler::kSplit, Sampler::kLanczos}) {
+      Mobility mobility = sampler_of(system, tolerance, sampler);
+      const Matrix miss = covariance(mobility, particles, sampler, 2) - exact_mobility(system);
+      EXPECT_LE((scale.asDiagonal() * miss * scale.asDiagonal()).norm() / std::sqrt(miss.rows()),
+                tolerance)
+          << particles << " particles, sampler " << static_cast<int>(sampler) << notes.text;
+    }
+  }
+
+  /// Whitened columns must be independent and normal, with unit covariance.
+  void expect_white(Sampler sampler, Shape shape, const std::vector<double>& radii) {
+    constexpr int kBlock = 16;
+    constexpr int kSamples = 400 * kBlock;
+    const auto particles = static_cast<int>(radii.size());
+    const System system = make_system(Structure::kOverlapping, shape, radii);
+    const Eigen::LLT<Matrix> root(exact_mobility(system));
+    const Matrix white = root.matrixL().solve(
+        as_matrix(sampler_of(system, 1e-3, sampler).noise(kSamples, {.seed = 3}), particles));
+    const auto size = white.rows();
+    const Matrix excess = white * white.transpose() / kSamples - Matrix::Identity(size, size);
+    EXPECT_LT(white.rowwise().mean().lpNorm<Eigen::Infinity>(), 4.5 / std::sqrt(kSamples));
+    EXPECT_LT(excess.lpNorm<Eigen::Infinity>(), 6 / std::sqrt(kSamples));
+    EXPECT_NEAR(excess.norm() / std::sqrt(size * (size + 1.0) / kSamples), 1, 0.1);
+    EXPECT_NEAR(excess.trace() / size, 0, 4.5 * std::sqrt(2.0 / white.size()));
+    EXPECT_NEAR(white.array().pow(4).mean(), 3, 4.5 * std::sqrt(96.0 / white.size()));
+
+    // Every component of each column against every component of each of the next sixteen.
+    for (int lag = 1; lag <= kBlock; ++lag) {
+      const int pairs = kSamples - lag;
+      const Matrix shared = white.leftCols(pairs) * white.rightCols(pairs).transpose() / pairs;
+      EXPECT_NEAR(shared.norm() / size * std::sqrt(pairs), 1, 0.1) << lag;
+      EXPECT_NEAR(shared.trace() * std::sqrt(1.0 * pairs / size), 0, 4.5) << lag;
+    }
+  }
 };
 
 TEST_P(Noise, TheSamplersMatrixSquaresToTheMobility) {
@@ -73,61 +116,41 @@ TEST_P(Noise, TheSamplersMatrixSquaresToTheMobility) {
   }
 }
 
-TEST_P(Noise, ItDoesSoForMixturesAndInOpenSpace) {
-  for (const auto& [shape, radii, tolerance] :
-       {std::tuple{Shape::kTilted, graded_radii(20, 0.5, 1), 1e-3},
-        {Shape::kOblong, graded_radii(10, 0.1, 1), 1e-6},
-        {Shape::kCubic, with_giants(24, 24, 4), 1e-3},
-        {Shape::kOpen, std::vector<double>(40, 1), 1e-3},
-        {Shape::kOpen, graded_radii(40, 0.1, 1), 1e-6}}) {
-    const System system = make_system(Structure::kOverlapping, shape, radii);
-    const auto particles = static_cast<int>(radii.size());
-    // The tolerance is on each sphere's own scale.
-    Eigen::VectorXd scale(3 * particles);
-    for (int i = 0; i < scale.size(); ++i) scale[i] = std::sqrt(radii[i / 3]);
-    compute.block_pins.mesh =
-        shape == Shape::kOpen ? std::nullopt : std::optional(Vec3i{10, 12, 14});
-    for (const Sampler sampler : {Sampler::kSplit, Sampler::kLanczos}) {
-      Mobility mobility = sampler_of(system, tolerance, sampler);
-      const Matrix miss = covariance(mobility, particles, sampler, 2) - exact_mobility(system);
-      EXPECT_LE((scale.asDiagonal() * miss * scale.asDiagonal()).norm() / std::sqrt(miss.rows()),
-                tolerance)
-          << particles << " particles, sampler " << static_cast<int>(sampler) << notes.text;
-    }
-  }
+TEST_P(Noise, ItDoesSoForANarrowMixture) {
+  expect_mixture_squares(Shape::kTilted, graded_radii(20, 0.5, 1), 1e-3);
 }
 
-TEST_P(Noise, WhitenedColumnsAreIndependentWithUnitCovariance) {
-  constexpr int kParticles = 15;
-  constexpr int kBlock = 16;
-  constexpr int kSamples = 400 * kBlock;
-  const std::vector<double> equal(kParticles, 1);
-  for (const auto& [sampler, shape, radii] :
-       {std::tuple{Sampler::kSplit, Shape::kTilted, equal},
-        {Sampler::kLanczos, Shape::kTilted, equal},
-        {Sampler::kSplit, Shape::kOblong, graded_radii(kParticles, 0.3, 3)},
-        {Sampler::kSplit, Shape::kTilted, with_giants(kParticles, kParticles, 10)},
-        {Sampler::kSplit, Shape::kOpen, graded_radii(kParticles, 0.3, 3)}}) {
-    const System system = make_system(Structure::kOverlapping, shape, radii);
-    const Eigen::LLT<Matrix> root(exact_mobility(system));
-    const Matrix white = root.matrixL().solve(
-        as_matrix(sampler_of(system, 1e-3, sampler).noise(kSamples, {.seed = 3}), kParticles));
-    const auto size = white.rows();
-    const Matrix excess = white * white.transpose() / kSamples - Matrix::Identity(size, size);
-    EXPECT_LT(white.rowwise().mean().lpNorm<Eigen::Infinity>(), 4.5 / std::sqrt(kSamples));
-    EXPECT_LT(excess.lpNorm<Eigen::Infinity>(), 6 / std::sqrt(kSamples));
-    EXPECT_NEAR(excess.norm() / std::sqrt(size * (size + 1.0) / kSamples), 1, 0.1);
-    EXPECT_NEAR(excess.trace() / size, 0, 4.5 * std::sqrt(2.0 / white.size()));
-    EXPECT_NEAR(white.array().pow(4).mean(), 3, 4.5 * std::sqrt(96.0 / white.size()));
+TEST_P(Noise, ItDoesSoForAWideMixture) {
+  expect_mixture_squares(Shape::kOblong, graded_radii(10, 0.1, 1), 1e-6);
+}
 
-    // Every component of each column against every component of each of the next sixteen.
-    for (int lag = 1; lag <= kBlock; ++lag) {
-      const int pairs = kSamples - lag;
-      const Matrix shared = white.leftCols(pairs) * white.rightCols(pairs).transpose() / pairs;
-      EXPECT_NEAR(shared.norm() / size * std::sqrt(pairs), 1, 0.1) << lag;
-      EXPECT_NEAR(shared.trace() * std::sqrt(1.0 * pairs / size), 0, 4.5) << lag;
-    }
-  }
+TEST_P(Noise, ItDoesSoWithALargeSphere) {
+  expect_mixture_squares(Shape::kCubic, with_giants(24, 24, 4), 1e-3);
+}
+
+TEST_P(Noise, ItDoesSoInOpenSpace) {
+  expect_mixture_squares(Shape::kOpen, std::vector<double>(40, 1), 1e-3);
+  expect_mixture_squares(Shape::kOpen, graded_radii(40, 0.1, 1), 1e-6);
+}
+
+TEST_P(Noise, SplitColumnsWhiten) {
+  expect_white(Sampler::kSplit, Shape::kTilted, std::vector<double>(15, 1));
+}
+
+TEST_P(Noise, LanczosColumnsWhiten) {
+  expect_white(Sampler::kLanczos, Shape::kTilted, std::vector<double>(15, 1));
+}
+
+TEST_P(Noise, ColumnsWhitenInAMixture) {
+  expect_white(Sampler::kSplit, Shape::kOblong, graded_radii(15, 0.3, 3));
+}
+
+TEST_P(Noise, ColumnsWhitenWithALargeSphere) {
+  expect_white(Sampler::kSplit, Shape::kTilted, with_giants(15, 15, 10));
+}
+
+TEST_P(Noise, ColumnsWhitenInOpenSpace) {
+  expect_white(Sampler::kSplit, Shape::kOpen, graded_radii(15, 0.3, 3));
 }
 
 TEST_P(Noise, BlockLanczosGivesTheSymmetricRoot) {
