@@ -7,9 +7,10 @@
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 extern "C" int sem_timedwait(sem_t* semaphore, const timespec* deadline) {
-  using namespace std::chrono;
-  constexpr auto kLongestPoll = 10ms;  // a longer wait is a real timeout
-  constexpr auto kShortPoll = 100us;
+  using std::chrono::duration, std::chrono::microseconds, std::chrono::milliseconds,
+      std::chrono::nanoseconds, std::chrono::seconds, std::chrono::system_clock;
+  constexpr milliseconds kLongestPoll(10);  // a longer wait is a real timeout
+  constexpr microseconds kShortPoll(100);
   static const auto wait =
       reinterpret_cast<decltype(&sem_timedwait)>(dlsym(RTLD_NEXT, "sem_timedwait"));
 
@@ -17,6 +18,6 @@ extern "C" int sem_timedwait(sem_t* semaphore, const timespec* deadline) {
   const auto left = duration<double>(deadline->tv_sec) + nanoseconds(deadline->tv_nsec) - now;
   if (left < kShortPoll || left > kLongestPoll) return wait(semaphore, deadline);
   const nanoseconds end = now + kShortPoll;
-  const timespec sooner{.tv_sec = end / 1s, .tv_nsec = (end % 1s).count()};
+  const timespec sooner{.tv_sec = end / seconds(1), .tv_nsec = (end % seconds(1)).count()};
   return wait(semaphore, &sooner);
 }
