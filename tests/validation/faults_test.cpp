@@ -21,6 +21,8 @@ CaseReport run_case(const Case& subject, double length, Fault fault,
   SuiteSettings settings;
   settings.overrides = std::move(overrides);
   settings.effort.length = length;
+  // Timed plans would turn one seed into another sample on each run.
+  settings.overrides.emplace_back("compute.reproducible=true");
   settings.seed = 1;
   settings.workers = cpu::available_cores();
   settings.make_machine = [fault] { return faulty_machine(fault); };
