@@ -58,8 +58,6 @@ class Noise : public OnEveryStand {
     // The tolerance is on each sphere's own scale.
     Eigen::VectorXd scale(3 * particles);
     for (int i = 0; i < scale.size(); ++i) scale[i] = std::sqrt(radii[i / 3]);
-    compute.block_pins.mesh =
-        shape == Shape::kOpen ? std::nullopt : std::optional(Vec3i{10, 12, 14});
     for (const Sampler sampler : {Sampler::kSplit, Sampler::kLanczos}) {
       Mobility mobility = sampler_of(system, tolerance, sampler);
       const Matrix miss = covariance(mobility, particles, sampler, 2) - exact_mobility(system);
@@ -117,14 +115,18 @@ TEST_P(Noise, TheSamplersMatrixSquaresToTheMobility) {
 }
 
 TEST_P(Noise, ItDoesSoForANarrowMixture) {
+  compute.block_pins.mesh = Vec3i{10, 12, 14};
   expect_mixture_squares(Shape::kTilted, graded_radii(20, 0.5, 1), 1e-3);
 }
 
 TEST_P(Noise, ItDoesSoForAWideMixture) {
+  // Each mode takes eight columns, and at order 8 racecheck is slow on each.
+  compute.block_pins.mesh = Vec3i{8, 9, 10};
   expect_mixture_squares(Shape::kOblong, graded_radii(10, 0.1, 1), 1e-6);
 }
 
 TEST_P(Noise, ItDoesSoWithALargeSphere) {
+  compute.block_pins.mesh = Vec3i{10, 12, 14};
   expect_mixture_squares(Shape::kCubic, with_giants(24, 24, 4), 1e-3);
 }
 
