@@ -10,6 +10,7 @@ namespace perrin {
 
 inline constexpr int kConfigFormat = 1;
 inline constexpr int kTrajectoryFormat = 1;
+inline constexpr int kJournalFormat = 1;
 inline constexpr int kCheckpointFormat = 1;
 inline constexpr int kObservablesFormat = 1;
 inline constexpr int kSummaryFormat = 1;

@@ -22,9 +22,11 @@ target_compile_definitions(perrin_unit_tests
   PRIVATE PERRIN_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 target_link_libraries(perrin_validation_tests PRIVATE perrin_validation)
 
-add_library(perrin_short_polls MODULE sanitizer/short_polls.cpp)
-target_link_libraries(perrin_short_polls PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(perrin_short_polls PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+foreach(name cut_write short_polls)
+  add_library(perrin_${name} MODULE preload/${name}.cpp)
+  target_link_libraries(perrin_${name} PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(perrin_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
 
 add_executable(perrin_product_benchmark benchmarks/product.cpp)
 target_link_libraries(perrin_product_benchmark PRIVATE perrin_app)

@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <numeric>
 #include <string_view>
 #include <system_error>
+
+#include "app/io/journal_driver.hpp"
 
 namespace perrin::hdf5 {
 namespace {
@@ -95,6 +98,12 @@ PaddedTexts pad(const std::vector<std::string>& texts) {
 Handle in_format_110() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V110, H5F_LIBVER_V110));
+  return access;
+}
+
+Handle with_journal() {
+  Handle access = in_format_110();
+  check(H5Pset_driver(access.id(), journal_driver(), nullptr));
   return access;
 }
 
@@ -228,16 +237,18 @@ File File::open_to_follow(const std::filesystem::path& path) {
 
 File File::open_to_continue(const std::filesystem::path& path) {
   prepare_library();
-  const Handle access = in_format_110();
+  const Handle access = with_journal();
   check(H5Pset_file_locking(access.id(), false, true));  // a reader's lock must not stop a run
+  // A writer reads only what it wrote, so waiting would not mend a bad checksum.
+  check(H5Pset_metadata_read_attempts(access.id(), 1));
   // What h5clear does: a dead writer has left its mark, and the file's length out of date.
   hbool_t yes = true;
   check(H5Pset(access.id(), "clear_status_flags", &yes));
   check(H5Pset(access.id(), "skip_eof_check", &yes));
-  File cleared(Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, access.id())));
-  check(H5Fincrement_filesize(cleared.handle_.id(), 0));
-  cleared.close();
-  return File(Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR | H5F_ACC_SWMR_WRITE, access.id())));
+  // Never in the plain mode, not even for a moment: no follower opens a file with that mode's mark.
+  Handle file(H5Fopen(path.c_str(), H5F_ACC_RDWR | H5F_ACC_SWMR_WRITE, access.id()));
+  check(H5Fincrement_filesize(file.id(), 0));
+  return File(std::move(file));
 }
 
 File File::create(const std::filesystem::path& path, Checksums checksums) {
@@ -245,6 +256,11 @@ File File::create(const std::filesystem::path& path, Checksums checksums) {
   File file(Handle(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, in_format_110().id())));
   file.checksums_ = checksums;
   return file;
+}
+
+File File::create_with_journal(const std::filesystem::path& path) {
+  prepare_library();
+  return File(Handle(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, with_journal().id())));
 }
 
 bool File::contains(const std::string& path) const {
@@ -282,6 +298,10 @@ Dataset File::create_series(const std::string& path, hid_t type, const Shape& ro
   limit[0] = H5S_UNLIMITED;
   const Handle space(H5Screate_simple(rank_of(shape), shape.data(), limit.data()));
   const Handle layout = make_layout(chunk, checksums_);
+  // Cutting drops the rows before it lowers their count, so a reader may find rows that are gone.
+  constexpr double kGone = std::numeric_limits<double>::quiet_NaN();
+  if (H5Tget_class(type) == H5T_FLOAT)
+    check(H5Pset_fill_value(layout.id(), number_type<double>(), &kGone));
   return Dataset(Handle(H5Dcreate2(handle_.id(), path.c_str(), type, space.id(),
                                    making_parent_groups().id(), layout.id(), H5P_DEFAULT)));
 }

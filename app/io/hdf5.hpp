@@ -123,7 +123,10 @@ class File {
   static File open_to_follow(const std::filesystem::path& path);
   /// In the format of HDF5 1.10. Fails if the file exists.
   static File create(const std::filesystem::path& path, Checksums checksums = Checksums::kOff);
-  /// In single-writer mode, even if its last writer died. The caller must know that none lives.
+  /// The same, for a file that must survive the death of its writer.
+  static File create_with_journal(const std::filesystem::path& path);
+  /// In single-writer mode and with a new journal, even if its last writer died. The caller must
+  /// know that none lives, and have completed any write that was cut.
   static File open_to_continue(const std::filesystem::path& path);
 
   [[nodiscard]] bool contains(const std::string& path) const;

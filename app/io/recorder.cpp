@@ -8,6 +8,7 @@
 
 #include "app/formats.hpp"
 #include "app/io/csv.hpp"
+#include "app/io/journal.hpp"
 #include "app/io/run_directory.hpp"
 #include "app/io/trajectory_reader.hpp"
 
@@ -30,9 +31,11 @@ int queue_capacity(const System& system) {
 }
 
 void require_frames(const std::filesystem::path& path, const RecordMarks& marks) {
+  complete_cut_write(path);
   std::optional<TrajectoryReader> trajectory;
   try {
-    trajectory.emplace(path);
+    // Cutting and appending go through the index of the last frames, so find damage there first.
+    trajectory.emplace(path).require_readable_from(marks.frames - 1);
   } catch (const InputError& error) {
     refuse_to_continue(path, fmt::format("cannot be continued ({})", error.what()));
   }

@@ -23,7 +23,7 @@ struct RecordMarks {
 };
 
 /// `marks`, less those of a file that is gone, which is noted. Throws InputError if a file that is
-/// there does not reach its mark. Changes nothing.
+/// there does not reach its mark. Changes nothing, but for completing a write that a kill cut.
 RecordMarks marks_that_hold(const std::filesystem::path& directory, RecordMarks marks,
                             const Notify& notify);
 

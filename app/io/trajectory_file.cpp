@@ -148,7 +148,7 @@ TrajectoryFile::TrajectoryFile(std::filesystem::path path, const System& system,
                                std::span<const StageSpan> stages, bool with_units)
     : path_(std::move(path)) {
   try {
-    hdf5::File& file = file_.emplace(hdf5::File::create(path_));
+    hdf5::File& file = file_.emplace(hdf5::File::create_with_journal(path_));
     file.reserve(room_for_one_frame(system));
     series_.emplace(lay_out(file, system, with_units));
     if (!stages.empty()) write_stages(file, stages);

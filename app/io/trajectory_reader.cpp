@@ -6,10 +6,12 @@
 #include <cmath>
 #include <functional>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "app/config/words.hpp"
 #include "app/formats.hpp"
+#include "app/io/journal.hpp"
 #include "core/errors.hpp"
 
 namespace perrin {
@@ -27,7 +29,11 @@ auto reading(const std::filesystem::path& path, Read read) {
   try {
     return read();
   } catch (const std::runtime_error& error) {
-    throw InputError(fmt::format("cannot read the trajectory {}: {}", path.string(), error.what()));
+    const char* reason =
+        has_cut_write(path)
+            ? "its run was killed in the middle of a write, which resuming the run completes"
+            : error.what();
+    throw InputError(fmt::format("cannot read the trajectory {}: {}", path.string(), reason));
   }
 }
 
@@ -149,6 +155,13 @@ std::vector<Vec3d> TrajectoryReader::positions(std::size_t frame) const {
     require(std::ranges::all_of(positions, [](Vec3d r) { return std::isfinite(dot(r, r)); }),
             fmt::format("a position in frame {} is not finite", frame));
     return positions;
+  });
+}
+
+void TrajectoryReader::require_readable_from(std::size_t first) const {
+  reading(path_, [&] {
+    for (std::size_t frame = first; frame < steps_.size(); ++frame)
+      std::ignore = positions_->read_rows<Vec3d>(frame, 1);
   });
 }
 

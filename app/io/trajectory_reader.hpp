@@ -45,6 +45,9 @@ class TrajectoryReader {
   [[nodiscard]] Box box(std::size_t frame) const;
   [[nodiscard]] System system(std::size_t frame) const;
 
+  /// Reads the positions from that frame on, whatever their values.
+  void require_readable_from(std::size_t first) const;
+
  private:
   void read_series();
   void read_species();

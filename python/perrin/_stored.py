@@ -96,14 +96,28 @@ def open_hdf5(path: Path, follow: bool = False) -> h5py.File:
 
 
 @contextmanager
+def explaining_cut_write(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, RuntimeError) as error:
+        if "checksum" not in str(error) or not Path(f"{path}.journal").exists():
+            raise
+        raise InputError(
+            f"cannot read {path}: a checksum is wrong. If its run was killed in the middle of a"
+            " write, resuming the run completes that."
+        ) from error
+
+
+@contextmanager
 def open_trajectory(path: Path) -> Iterator[h5py.File]:
     """Follows a writer only if there is or was one, since a follower overlooks a cut-off end."""
-    try:
-        file = open_hdf5(path)
-    except OSError as error:
-        if "already open for write" not in str(error) and "SWMR" not in str(error):
-            raise
-        file = open_hdf5(path, follow=True)
-    with file:
-        require_known_format(path, file.attrs.get("format_version", FORMAT_VERSION))
-        yield file
+    with explaining_cut_write(path):
+        try:
+            file = open_hdf5(path)
+        except OSError as error:
+            if "already open for write" not in str(error) and "SWMR" not in str(error):
+                raise
+            file = open_hdf5(path, follow=True)
+        with file:
+            require_known_format(path, file.attrs.get("format_version", FORMAT_VERSION))
+            yield file

@@ -156,3 +156,16 @@ class Run:
     def observable(self, name):
         with (self.directory / "observables.csv").open() as file:
             return [float(row[name]) for row in csv.DictReader(file)]
+
+
+def go(config, directory, *settings):
+    result = succeed("run", config, "-o", directory, "--resume", *overrides(*settings))
+    return Run(config.parent / directory, result.stdout, result.stderr)
+
+
+def assert_same_records(run, other):
+    for name in ("position/value", "position/step", "position/time"):
+        assert np.array_equal(run.read(name), other.read(name)), name
+    assert (
+        contents(run.directory)["observables.csv"] == (contents(other.directory)["observables.csv"])
+    )

@@ -10,7 +10,7 @@ import pytest
 
 from perrin.report.cli import main as report
 
-from harness import ROOT, Run, assert_refused, contents, perrin, succeed
+from harness import ROOT, Run, assert_refused, contents, go, perrin, succeed
 from sweeps import column, results
 
 KEPT = ROOT / "tests/formats"
@@ -42,6 +42,28 @@ def test_an_old_run_goes_on_from_the_middle_of_its_window(old):
     assert run.summary["averages"]["bond_energy"]["value"] == pytest.approx(np.mean(rows))
     one_step = run.summary["diffusion"]["msd"]["value"][0]
     assert one_step == summary["diffusion"]["msd"]["value"][0]
+
+
+def test_an_old_run_that_was_killed_in_a_write_goes_on_by_its_journal(old):
+    config = old / "killed/config.yaml"
+    assert_refused(perrin("export", config.parent, "frames.xyz"), "killed in the middle of a write")
+    with h5py.File(config.parent / "checkpoint.h5") as file:
+        saved = file["particles/trajectory/position/value"][0]
+    run = go(config, config.parent, "run.steps=5")
+    assert "resuming at step 2" in run.stderr
+    assert run.read("position/step").tolist() == list(range(6))
+    assert np.array_equal(run.positions[2], saved)
+    assert np.abs(np.diff(run.positions, axis=0)).max() < 0.5
+
+
+def test_a_newer_journal_is_refused_by_name(old):
+    directory = old / "killed"
+    with (directory / "trajectory.h5md.journal").open("r+b") as journal:
+        journal.write(bytes([99]))
+    before = contents(directory)
+    result = perrin("run", directory / "config.yaml", "-o", directory, "--resume")
+    assert_refused(result, "trajectory.h5md.journal", "format version 99", "newer Perrin")
+    assert contents(directory) == before
 
 
 def test_an_old_run_is_reported_analysed_exported_and_started_from(old, run):

@@ -17,8 +17,10 @@ from harness import (
     PATIENCE_S,
     Run,
     assert_refused,
+    assert_same_records,
     command,
     contents,
+    go,
     overrides,
     perrin,
     succeed,
@@ -39,19 +41,6 @@ CHARGED_CHAINS = (
     " trap: {kind: trap, stiffness: 2, types: giant}}",
     "box.size=22",
 )
-
-
-def go(config, directory, *settings):
-    result = succeed("run", config, "-o", directory, "--resume", *overrides(*settings))
-    return Run(config.parent / directory, result.stdout, result.stderr)
-
-
-def assert_same_records(run, other):
-    for name in ("position/value", "position/step", "position/time"):
-        assert np.array_equal(run.read(name), other.read(name)), name
-    assert (
-        contents(run.directory)["observables.csv"] == (contents(other.directory)["observables.csv"])
-    )
 
 
 def stop_by_time(config, directory, *settings):
@@ -313,6 +302,24 @@ def test_a_run_without_a_checkpoint_is_not_overwritten(config):
     before = contents(directory)
     assert_refused(perrin("run", config, "--resume"), "no checkpoint")
     assert contents(directory) == before
+
+
+@pytest.mark.parametrize("saved_at", [100, 200])
+def test_damage_to_the_index_of_the_last_frames_is_refused_before_any_change(config, saved_at):
+    settings = (FREE, "output.trajectory.every=1")
+    out = go(config, "out", *settings, f"run.steps={saved_at}").directory
+    checkpoint = (out / "checkpoint.h5").read_bytes()
+    go(config, "out", *settings, "run.steps=201")
+    (out / "checkpoint.h5").write_bytes(checkpoint)
+    content = bytearray((out / "trajectory.h5md").read_bytes())
+    content[content.rindex(b"EADB") + 20] ^= 4  # the block that locates frames 180 to 243
+    (out / "trajectory.h5md").write_bytes(content)
+    before = contents(out)
+    longer = overrides(*settings, "run.steps=300")
+    assert_refused(perrin("run", config, "--resume", *longer), "trajectory.h5md", "checksum")
+    assert contents(out) == before
+    (out / "trajectory.h5md").unlink()
+    assert go(config, "out", *settings, "run.steps=300").read("position/step")[-1] == 300
 
 
 def test_damage_to_a_checkpoint_is_found_or_does_not_matter(config, tmp_path):

@@ -1,4 +1,6 @@
+import os
 import resource
+import signal
 
 import h5py
 import numpy as np
@@ -134,6 +136,8 @@ def test_a_stiff_force_on_a_start_with_overlaps_names_the_worst_pair(config, tmp
 def test_frames_survive_a_kill(config, tmp_path, start):
     process = start("run", config, *FAST_FRAMES, *overrides(f"run.steps={ENDLESS}"))
     wait_for_frames(process, tmp_path / "out", 200)
+    process.send_signal(signal.SIGSTOP)  # which lets a write end; test_cut_writes.py has the rest
+    os.waitpid(process.pid, os.WUNTRACED)
     process.kill()
     process.wait()
     with h5py.File(tmp_path / "out/trajectory.h5md", swmr=True) as file:

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -54,6 +56,14 @@ TEST_F(TrajectoryFileTest, AnExistingFileIsLeftAlone) {
   write_frame(in_a_row(2), 7);
   EXPECT_THROW(write_frame(in_a_row(3), 8), std::runtime_error);
   EXPECT_EQ(read<std::int64_t>("step"), std::vector<std::int64_t>{7});
+}
+
+TEST_F(TrajectoryFileTest, AWriterDoesNotWaitForDamageToPass) {
+  write_frame(in_a_row(2), 7);
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const std::string content{std::istreambuf_iterator<char>(file), {}};
+  file.seekp(static_cast<std::streamoff>(content.rfind("EAHD")) + 20).put('x').flush();
+  EXPECT_THROW(TrajectoryFile(path, {}, 0), std::runtime_error);
 }
 
 }  // namespace
