@@ -33,7 +33,8 @@ target_link_libraries(perrin_product_benchmark PRIVATE perrin_app)
 
 # It has its own copy of the parsers, since only those should tell the fuzzer where they have been.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp support/parsers.cpp
-     ${PROJECT_SOURCE_DIR}/app/config/*.cpp ${PROJECT_SOURCE_DIR}/app/start/xyz*.cpp)
+     ${PROJECT_SOURCE_DIR}/app/config/*.cpp ${PROJECT_SOURCE_DIR}/app/start/xyz*.cpp
+     ${PROJECT_SOURCE_DIR}/app/io/journal.cpp)
 if(PERRIN_SANITIZE)
   add_executable(perrin_fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
   perrin_compile_together(perrin_fuzz)

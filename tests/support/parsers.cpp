@@ -1,7 +1,12 @@
 #include "tests/support/parsers.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
 #include <sstream>
 #include <stdexcept>
 
@@ -11,6 +16,8 @@
 #include "app/config/sweep_values.hpp"
 #include "app/config/words.hpp"
 #include "app/config/yaml.hpp"
+#include "app/io/journal.hpp"
+#include "app/io/new_file.hpp"
 #include "app/start/xyz.hpp"
 
 namespace perrin {
@@ -75,6 +82,26 @@ bool try_sweep(const std::string& text) {
   return true;
 }
 
+/// The text begins with the file that the journal belongs to.
+bool try_journal(const std::string& text) {
+  const std::string content = text.substr(0, 16);
+  const std::string journal = text.substr(content.size());
+  const auto path = std::filesystem::temp_directory_path() / ("perrin" + std::to_string(getpid()));
+  const RemoveUnlessKept scratch_file(path);
+  const RemoveUnlessKept scratch_journal(journal_of(path));
+  std::ofstream(path) << content;
+  std::ofstream(journal_of(path)) << journal;
+
+  const bool was_cut = has_cut_write(path);
+  complete_cut_write(path);
+  std::ifstream file(path);
+  const std::string mended(std::istreambuf_iterator<char>{file}, {});
+  require(mended.size() == content.size(), "the file keeps its length");
+  require((mended != content) == was_cut, "the file changes just if a write was cut");
+  require(!has_cut_write(path), "no cut write is left");
+  return was_cut;
+}
+
 }  // namespace
 
 bool try_parser(std::string_view input) try {
@@ -98,6 +125,8 @@ bool try_parser(std::string_view input) try {
     case 't':
       try_table(text);
       return true;
+    case 'j':
+      return try_journal(text);
     default:
       return false;
   }

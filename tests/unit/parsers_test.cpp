@@ -31,7 +31,7 @@ std::string mutated(std::string text, std::mt19937& random) {
 TEST(Parsers, AnyEditGivesASoundResultOrOneLineOfRefusal) {
   const std::filesystem::directory_iterator listing(PERRIN_FUZZ_SEEDS);
   const std::set<std::filesystem::path> seeds(begin(listing), end(listing));
-  ASSERT_GE(seeds.size(), 8);
+  ASSERT_GE(seeds.size(), 9);
   std::mt19937 random(1);
   for (const std::filesystem::path& path : seeds) {
     std::ifstream file(path, std::ios::binary);
