@@ -9,6 +9,7 @@
 #include <new>
 
 #include "app/cli/commands.hpp"
+#include "app/config/words.hpp"
 #include "app/version.hpp"
 #include "core/errors.hpp"
 
@@ -186,7 +187,7 @@ int parse_and_run(int argc, char** argv) {
 }
 
 ExitStatus fail(ExitStatus status, const char* message) {
-  std::fprintf(stderr, "perrin: error: %s\n", message);
+  std::fprintf(stderr, "perrin: error: %s\n", printable(message).c_str());
   return status;
 }
 

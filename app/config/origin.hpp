@@ -23,7 +23,7 @@ inline std::string message_at(const Origin& origin, std::string_view key,
   if (!message.empty()) message += ": ";
   if (!key.empty()) message.append(key).append(": ");
   message.append(problem);
-  return is_printable_utf8(message) ? message : escaped(message);
+  return printable(message);
 }
 
 [[noreturn]] inline void fail_at(const Origin& origin, std::string_view key,

@@ -102,6 +102,10 @@ std::string escaped(std::string_view text) {
   return quoted.substr(1, quoted.size() - 2);
 }
 
+std::string printable(const std::string& text) {
+  return is_printable_utf8(text) ? text : escaped(text);
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongestShown = 60;
   return fmt::format("'{}{}'", escaped(text.substr(0, kLongestShown)),

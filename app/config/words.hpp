@@ -31,6 +31,9 @@ std::string listed(const Words& words, std::string_view conjunction);
 /// With backslash escapes for what is not printable UTF-8.
 std::string escaped(std::string_view text);
 
+/// The text as it is, or escaped if it is not printable UTF-8.
+std::string printable(const std::string& text);
+
 /// The user's text for a message: in quotes, cut short, and with unseen characters made visible.
 std::string in_quotes(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -53,6 +54,14 @@ std::vector<T> read_list(const hdf5::File& file, const std::string& name, hsize_
   return open_rows(file, name, size).read_rows<T>(0, size);
 }
 
+std::vector<std::string> read_names(const hdf5::File& file, const std::string& dataset) {
+  std::vector<std::string> names = file.open_dataset(dataset).read_texts();
+  require(std::ranges::all_of(names, is_printable_utf8) &&
+              std::set(names.begin(), names.end()).size() == names.size(),
+          dataset + " must hold names in printable UTF-8, all different");
+  return names;
+}
+
 }  // namespace
 
 bool is_trajectory(const std::filesystem::path& path) {
@@ -89,10 +98,8 @@ void TrajectoryReader::read_series() {
 }
 
 void TrajectoryReader::read_species() {
-  for (std::string& name : file_->open_dataset("/parameters/species_names").read_texts()) {
-    require(!name.empty() && is_printable_utf8(name) &&
-                std::ranges::count(types_, name, &ParticleType::name) == 0,
-            "its species need names in printable UTF-8, all different");
+  for (std::string& name : read_names(*file_, "/parameters/species_names")) {
+    require(!name.empty(), "a species has no name");
     types_.push_back({std::move(name)});
   }
   const hsize_t particles = positions_->shape()[1];
@@ -114,7 +121,7 @@ void TrajectoryReader::read_links(Links& links) {
   if (!file_->contains("/connectivity") || !file_->contains(path)) return;
   links.members = open_rows(*file_, path, 0, {static_cast<hsize_t>(links.arity)}).read<int>();
   links.name_of = read_list<int>(*file_, details + "/type", links.members.size() / links.arity);
-  links.names = file_->open_dataset(details + "/names").read_texts();
+  links.names = read_names(*file_, details + "/names");
   for (std::size_t n = 0; n < links.size(); ++n) {
     const auto is_sound = [&](int member) {
       return member >= 0 && member < std::ssize(type_of_) &&
@@ -131,7 +138,7 @@ void TrajectoryReader::read_links(Links& links) {
 void TrajectoryReader::read_stages() {
   const std::string group = "/parameters/stages";
   if (!file_->contains(group)) return;
-  const std::vector<std::string> names = file_->open_dataset(group + "/name").read_texts();
+  const std::vector<std::string> names = read_names(*file_, group + "/name");
   const auto first_steps = read_list<std::uint64_t>(*file_, group + "/first_step", names.size());
   const auto steps = read_list<std::uint64_t>(*file_, group + "/steps", names.size());
   for (std::size_t i = 0; i < names.size(); ++i) {

@@ -87,7 +87,7 @@ void Plan::add_point(const SweepFile& file, std::size_t index) {
     for (std::size_t key = 0; key < file.axes[axis].keys.size(); ++key) {
       const Node& value = file.axes[axis].values[key][places[axis]];
       const std::string text = text_of(value);
-      entry.values.push_back(is_printable_utf8(text) ? text : escaped(text));
+      entry.values.push_back(printable(text));
       set_key(tree, file.axes[axis].keys[key], value);
     }
   }

@@ -229,6 +229,7 @@ def test_bad_options_are_refused(run, arguments, cause):
 
 def test_a_directory_without_frames_is_refused(run):
     assert_refused(perrin("analyze", "missing"), "missing holds no run")
+    assert_refused(perrin("analyze", "a\x1b[2J\nb"), r"a\x1b[2J\nb holds no run")
     done = run(FREE, "output.trajectory.every=0")
     assert_refused(perrin("analyze", done.directory), "output.trajectory.every")
 
@@ -252,6 +253,13 @@ def test_a_damaged_trajectory_is_refused(run, name, values, cause):
         if values is not None:
             file["particles/trajectory"][name] = values
     assert_refused(perrin("analyze", done.directory), done.trajectory, cause)
+
+
+def test_a_stage_name_that_is_not_utf8_is_refused(run):
+    done = run(FREE, "output.trajectory.every=10", stages=STAGES)
+    with h5py.File(done.trajectory, "r+") as file:
+        file["parameters/stages/name"][0] = b"caf\xe9"
+    assert_refused(perrin("analyze", done.directory), done.trajectory, "stages/name", "UTF-8")
 
 
 def test_a_cut_off_trajectory_is_refused(run):

@@ -2,6 +2,8 @@
 
 import bz2
 import gzip
+import os
+import random
 import resource
 import subprocess
 import sys
@@ -392,6 +394,9 @@ BAD_INPUT = [
     ("a.data", data_file("1 1 0 1,5 0"), [], "'1,5'"),
     ("a.data", data_file("1 1 1 0 0 0"), [], "molecular or charge"),
     ("a.data", data_file("1 1 0 1 0 0 0", style="# sphere"), [], "every radius is 0"),
+    ("a.data", CHAIN.replace("3 2 30 41", "3 2 \x1b[2J"), [], r"'3 2 \x1b[2J'"),
+    ("a.data", CHAIN.replace("3 2 30 41", "3 b\x1b 30 41"), [], r"the type 'b\x1b'"),
+    ("a.gsd", [gsd_frame(types=["A\tB"])], [], r"the type 'A\tB'"),
     ("a.gsd", "text" * 100, [], "Not a GSD file"),
     ("a.gsd.gz", gzip.compress(b"GSD"), [], "Unpack"),
     ("a.gsd", [], [], "no frames"),
@@ -422,6 +427,56 @@ def test_bad_input_is_named_and_creates_nothing(capfd, name, content, options, c
     assert printed.err.count("\n") == 1
     assert cause in printed.err
     assert not Path("new").exists()
+
+
+def edited(text, draw):
+    pieces = ["\n", " ", "\t", "\r", "\x1b", "#", "-", ".", "0", "é", "9e99", "1e308", "1e-320"]
+    pieces += ["nan", "inf", "4294967296", "\nEND\n", "\nMODEL\n", "\nENDMDL\n", "\nAtoms\n"]
+    for _ in range(draw.randint(1, 3)):
+        at, start = draw.randrange(len(text)), draw.randrange(len(text))
+        piece = draw.choice(pieces) if draw.random() < 0.75 else text[start:][: draw.randrange(12)]
+        removed = draw.choice([0, len(piece), draw.randrange(6)])  # the second keeps the columns
+        text = text[:at] + piece + text[at + removed :]
+    return text
+
+
+def assert_sound_start():
+    with h5py.File(OUT) as file:
+        particles = file["particles/trajectory"]
+        count = len(particles["radius"])
+        assert particles["position/value"].shape == (1, count, 3)
+        assert np.all(particles["radius"][()] > 0)
+        for name in ("position/value", "radius", "charge", "box/edges/value"):
+            assert np.isfinite(particles.get(name, 0)).all()
+        assert set(particles["species"]) == set(range(len(file["parameters/species_names"])))
+        for members in file.get("connectivity", {}).values():
+            assert np.isin(members, range(count)).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.data", CHAIN),
+        ("a.lmp", data_file("1 1 2 1 1 1 1", "2 2 0 1 5 5 5") + "\n\nAtom Type Labels\n\n1 C\n"),
+        ("a.pdb", PDB),
+        ("a.pqr", CELL + PQR),
+    ],
+    ids=["full", "sphere", "pdb", "pqr"],
+)
+def test_any_edit_gives_a_sound_file_or_one_line_of_refusal(capfd, name, content):
+    draw, statuses = random.Random(1), set()
+    for _ in range(int(os.environ.get("PERRIN_TEST_EDITS", "200"))):
+        text = edited(content, draw)
+        status = main([save(name, text), str(OUT)])
+        out, err = capfd.readouterr()
+        assert (out + err).replace("\n", "").isprintable(), text
+        if status == 0:
+            assert_sound_start()
+            OUT.unlink()
+        else:
+            assert (status, err.count("\n"), OUT.exists()) == (2, 1, False), text
+        statuses.add(status)
+    assert statuses == {0, 2}
 
 
 def test_an_existing_file_is_kept(capfd):

@@ -235,6 +235,7 @@ def test_only_an_earlier_report_is_replaced(validation, refused):
 
 def test_a_wrong_directory_is_refused(validation, refused):
     refused("nowhere", cause="nowhere does not exist")
+    refused("a\x1b[2J", cause=r"a\x1b[2J does not exist")
     refused(validation / "validation.json", cause="validation.json is not a directory")
     refused(".", cause="Did you mean suite?")
     Path("empty").mkdir()

@@ -143,6 +143,8 @@ def test_a_run_starts_from_any_frame_with_its_bonds(run, frame):
     [
         ("connectivity/bonds", [3, 999], ["row 0", "/connectivity/bonds"]),
         ("parameters/species_names", b"bead", ["species", "all different"]),
+        ("parameters/bonds/names", b"caf\xe9", ["bonds/names", "printable UTF-8"]),
+        ("parameters/bonds/names", b"\x1b[2J", ["bonds/names", "printable UTF-8"]),
     ],
 )
 def test_a_damaged_start_trajectory_is_refused(run, config, dataset, value, words):

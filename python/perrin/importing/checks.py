@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .configuration import Configuration, Reals, counted
+from .configuration import Configuration, Reals, Types, counted
 from .errors import InputError
 
 
@@ -19,12 +19,20 @@ def require_sound(configuration: Configuration) -> None:
         raise InputError(f"the radius of particle {negative[0]} (counting from 0) is negative")
     if "" in configuration.types.names:
         raise InputError("a particle's type has no name")
+    require_plain_names(configuration.types)
     for kind, connections in configuration.connections.items():
+        require_plain_names(connections.types)
         members = np.sort(connections.members, axis=1)
         if members.max() >= len(configuration.positions):
             raise InputError(f"its {kind} name particle {members.max()}, which does not exist")
         if (members[:, 1:] == members[:, :-1]).any():
             raise InputError(f"one of its {kind} names the same particle twice")
+
+
+def require_plain_names(types: Types) -> None:
+    for name in types.names:
+        if any(character < " " for character in name):
+            raise InputError(f"the name of the type {name!r} has a control character")
 
 
 def require_finite(name: str, values: Reals) -> None:

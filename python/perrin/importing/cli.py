@@ -2,12 +2,12 @@
 
 import argparse
 import math
-import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from .._terminal import tell
 from . import formats, start_file
 from .configuration import Configuration, Request
 from .errors import InputError
@@ -48,17 +48,13 @@ def convert(options: argparse.Namespace) -> Configuration:
     return configuration
 
 
-def tell(kind: str, message: object) -> None:
-    print(f"{PROGRAM}: {kind}:", *str(message).splitlines(), file=sys.stderr)
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         configuration = convert(parse(arguments))
     except (InputError, OSError, MemoryError) as error:
-        tell("error", "out of memory" if isinstance(error, MemoryError) else error)
+        tell(PROGRAM, "error", "out of memory" if isinstance(error, MemoryError) else error)
         return 2 if isinstance(error, InputError | FileExistsError) else 1
     for note in configuration.notes:
-        tell("note", note)
+        tell(PROGRAM, "note", note)
     print(summary(configuration))
     return 0

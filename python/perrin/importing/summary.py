@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._terminal import printable
 from .configuration import Configuration, Reals, Types
 
 MOST_TYPES_SHOWN = 12
@@ -22,7 +23,7 @@ def summary(configuration: Configuration) -> str:
     for kind, connections in configuration.connections.items():
         rows[kind] = f"{len(connections.members)}, by type: {census(connections.types)}"
     rows["box"] = "open" if configuration.box is None else shape(configuration.box, unit)
-    return "\n".join(f"{name:<21} {value}" for name, value in rows.items())
+    return "\n".join(f"{name:<21} {printable(value)}" for name, value in rows.items())
 
 
 def census(types: Types) -> str:

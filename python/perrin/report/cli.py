@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._stored import InputError
+from .._terminal import tell
 from . import drawing, page
 from .files import require_replaceable, write_whole
 from .run_page import run_page
@@ -72,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         make_report(options.directory, output, options.figures)
     except (InputError, OSError) as error:
-        print(f"{parser.prog}: error: {error}", file=sys.stderr)
+        tell(parser.prog, "error", error)
         return 2 if isinstance(error, InputError) else 1
     sys.stdout.buffer.write(os.fsencode(output) + b"\n")
     return 0
