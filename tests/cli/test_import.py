@@ -396,6 +396,7 @@ BAD_INPUT = [
     ("a.data", data_file("1 1 0 1 0 0 0", style="# sphere"), [], "every radius is 0"),
     ("a.data", CHAIN.replace("3 2 30 41", "3 2 \x1b[2J"), [], r"'3 2 \x1b[2J'"),
     ("a.data", CHAIN.replace("3 2 30 41", "3 b\x1b 30 41"), [], r"the type 'b\x1b'"),
+    ("a.data", data_file("1 café 0 0 0").encode("latin-1"), [], "is not UTF-8"),
     ("a.gsd", [gsd_frame(types=["A\tB"])], [], r"the type 'A\tB'"),
     ("a.gsd", "text" * 100, [], "Not a GSD file"),
     ("a.gsd.gz", gzip.compress(b"GSD"), [], "Unpack"),

@@ -33,6 +33,9 @@ def require_plain_names(types: Types) -> None:
     for name in types.names:
         if any(character < " " for character in name):
             raise InputError(f"the name of the type {name!r} has a control character")
+        # Such bytes do no harm in a comment, but two names could become one.
+        if "\N{REPLACEMENT CHARACTER}" in name:
+            raise InputError(f"the name of the type {name!r} is not UTF-8. Save the file as UTF-8.")
 
 
 def require_finite(name: str, values: Reals) -> None:

@@ -17,7 +17,7 @@ def summary(configuration: Configuration) -> str:
         "radii": (f"{low:g}" if low == high else f"{low:g} to {high:g}") + unit,
     }
     if configuration.charges is not None and configuration.charges.any():
-        net = round(configuration.charges.sum(), 6) + 0.0  # the sum turns -0 into 0
+        net = round(float(configuration.charges.sum()), 6) + 0.0  # the sum turns -0 into 0
         rows["charged particles"] = f"{np.count_nonzero(configuration.charges)}, net charge {net:g}"
     rows["bonds"] = "0"
     for kind, connections in configuration.connections.items():
