@@ -1,6 +1,7 @@
 // The near half of the exact sum. Sources are taken a compact tile at a time, and each tile meets
 // every image of a target that comes within the cutoff of it.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
@@ -46,6 +47,16 @@ double cell_radius(const Box& box, Vec3i counts) {
     }
   }
   return radius;
+}
+
+/// How far from a cell's centre, in boxes along each axis, a point can meet one of its particles.
+/// In a thin box, far fewer images are within this than within the sphere around the cell.
+Vec3d reach_in_boxes(const Problem& problem, const Split& split) {
+  const Vec3i counts = cell_counts(problem);
+  Vec3d reach{};
+  for (int axis = 0; axis < 3; ++axis)
+    reach[axis] = split.cutoff / problem.box.widths()[axis] + 0.5 / counts[axis];
+  return reach;
 }
 
 /// Particles sorted by cell and cut into tiles, none of which spans two cells.
@@ -223,10 +234,9 @@ class NearSum {
         tiling_(problem),
         screening_(fit_screening(split)),
         shells_(split, tiling_.radius),
-        reach_(split.cutoff + tiling_.radius) {
+        reach_(split.cutoff + tiling_.radius),
+        reach_in_boxes_(reach_in_boxes(problem, split)) {
     for (const int target : problem.targets) targets_.push_back(problem.position(target));
-    for (int axis = 0; axis < 3; ++axis)
-      reach_in_boxes_[axis] = reach_ / problem.box.widths()[axis];
   }
 
   [[nodiscard]] std::vector<Vec3d> velocities() const {
@@ -277,7 +287,7 @@ class NearSum {
   PairPolynomial screening_;
   Shells shells_;
   double reach_;  ///< from the centre of a tile
-  Vec3d reach_in_boxes_{};
+  Vec3d reach_in_boxes_;
   std::vector<Vec3d> targets_;
 };
 
@@ -290,7 +300,9 @@ std::vector<Vec3d> near_half(const Problem& problem, const Split& split) {
 double near_cost(const Problem& problem, const Split& split) {
   const double tile_radius = cell_radius(problem.box, cell_counts(problem));
   const double reach = split.cutoff + tile_radius;
-  const double images = 4.19 * reach * reach * reach / problem.box.volume();
+  const Vec3d boxes = reach_in_boxes(problem, split);
+  const double images = std::min(4.19 * reach * reach * reach / problem.box.volume(),
+                                 8 * boxes.x * boxes.y * boxes.z);
   const double per_tile = 80;
   const double per_pair =
       per_tile / std::min(sources_per_cell(problem), static_cast<double>(problem.count())) +

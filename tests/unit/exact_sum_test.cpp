@@ -61,6 +61,18 @@ TEST(ExactSum, TheMagicOblongBoxHasNoFirstOrderTermAcrossIt) {
   }
 }
 
+// The modes along the needle add 6 pi / V times the sum of 1 / k^2 - 1 / 3 over k other than 0,
+// which is pi L / (2 A) + 2 pi / V and a constant.
+TEST(ExactSum, MobilityAcrossANeedleGrowsWithItsLength) {
+  const double width = 10;
+  const auto remainder = [&](double length) {
+    const Box needle = Box::with_edges({length, width, width});
+    return all_velocities(needle, 1, {{0, 0, 0}}, {{0, 1, 0}})[0].y -
+           (pi * length / 2 + 2 * pi / length) / (width * width);
+  };
+  EXPECT_NEAR(remainder(1e5), remainder(100), 1e-9);
+}
+
 TEST(ExactSum, CubicLatticesSettleAtTheirKnownSpeeds) {
   struct Lattice {
     Vectors sites;
