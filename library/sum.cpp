@@ -86,8 +86,9 @@ Sum::Sum(std::shared_ptr<const Kernel> kernel, const Cell& cell, std::span<const
   if (positions.empty()) throw std::invalid_argument("there are no points");
   const std::vector<Vec3d> edges = taken_in(cell, "lattice vectors");
   try {
-    state_ = std::make_unique<State>(std::move(kernel), Box({edges[0], edges[1], edges[2]}),
-                                     taken_in(positions, "positions"), options);
+    state_ =
+        std::make_unique<State>(std::move(kernel), Box::from_input({edges[0], edges[1], edges[2]}),
+                                taken_in(positions, "positions"), options);
   } catch (const InputError& error) {
     throw std::invalid_argument(error.what());
   }

@@ -25,7 +25,7 @@ int read_int(const Field& field, int least, int most) {
 
 Box make_box(const Field& field, const Basis<double>& vectors) {
   try {
-    return Box(vectors);
+    return Box::from_input(vectors);
   } catch (const InputError& error) {
     field.fail(error.what());
   }

@@ -87,7 +87,7 @@ Box read_box(const hdf5::File& file) {
   box.require_shape(box.shape() == hdf5::Shape{3, 3});
   const std::vector<Vec3d> rows = box.read_finite<Vec3d>();
   try {
-    return Box({rows[0], rows[1], rows[2]});
+    return Box::from_input({rows[0], rows[1], rows[2]});
   } catch (const InputError& error) {
     throw InputError(fmt::format("/box: {}", error.what()));
   }

@@ -237,7 +237,7 @@ Box box_of_file(const StartFrame& frame) {
             "give the box in the configuration");
   }
   try {
-    return Box(*frame.lattice);
+    return Box::from_input(*frame.lattice);
   } catch (const InputError& error) {
     fail_at(frame.box_origin, "Lattice", error.what());
   }

@@ -1,5 +1,8 @@
 #include "core/math/box.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cmath>
 
 #include "core/errors.hpp"
@@ -32,6 +35,20 @@ Box::Box(const Basis<double>& vectors)
   }
   reciprocal_ = Basis<double>{cross(b, c), cross(c, a), cross(a, b)}.scaled(1 / volume_);
   volume_ = std::abs(volume_);
+}
+
+Box Box::from_input(const Basis<double>& vectors) {
+  constexpr double kMostSlender = 1e5;
+  const Box box(vectors);
+  const Vec3d edges = box.reduced().lengths();
+  const auto [shortest, longest] = std::minmax({edges.x, edges.y, edges.z});
+  if (longest > kMostSlender * shortest) {
+    throw InputError(
+        fmt::format("the box repeats every {:.8g} one way and every {:.8g} another; their ratio "
+                    "may be {} at most",
+                    shortest, longest, kMostSlender));
+  }
+  return box;
 }
 
 Box Box::with_edges(Vec3d edges) {

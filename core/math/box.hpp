@@ -21,6 +21,8 @@ class Box {
  public:
   /// Throws InputError if the vectors are not finite or enclose no volume.
   explicit Box(const Basis<double>& vectors);
+  /// For vectors that a user gave. Also throws if the box is too slender for the sums to end.
+  static Box from_input(const Basis<double>& vectors);
   static Box with_edges(Vec3d edges);
   static Box cube(double edge) { return with_edges({edge, edge, edge}); }
   /// Its vectors are zero and its volume infinite, so a point is its own nearest image.

@@ -54,6 +54,13 @@ TEST(Box, RefusesVectorsThatEncloseNoVolume) {
   EXPECT_THROW(Box::cube(std::numeric_limits<double>::quiet_NaN()), InputError);
 }
 
+TEST(Box, RefusesASlenderLatticeHoweverItIsSpanned) {
+  EXPECT_EQ(Box::from_input({{1e5, 0, 0}, {0, 1, 0}, {0, 0, 1}}).volume(), 1e5);
+  EXPECT_EQ(Box::from_input({{1, 0, 0}, {1e6, 1, 0}, {0, 0, 1}}).volume(), 1);
+  EXPECT_THROW(Box::from_input({{1.1e5, 0, 0}, {0, 1, 0}, {0, 0, 1}}), InputError);
+  EXPECT_THROW(Box::from_input({{1, 0, 0}, {1, 1e-6, 0}, {0, 0, 1}}), InputError);
+}
+
 TEST(Box, ReductionUndoesManyShears) {
   Basis<double> v = Box::with_edges({3, 4, 5}).vectors();
   v.b += 17 * v.a;

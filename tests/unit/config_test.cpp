@@ -224,6 +224,7 @@ TEST_F(ConfigTest, RefusesBadValuesAtTheirOverride) {
       {"box.size=[1, 2]", "found a list of 2"},
       {"box.size=[1, -2, 3]", "box.size[1]"},
       {"box.vectors=[[1, 0, 0], [2, 0, 0], [0, 0, 1]]", "no volume"},
+      {"box.size=[10, 2e6, 10]", "every 10 one way and every 2000000 another"},
       {"particles.types.rod.count=1", "particles.types.rod.radius: missing"},
       {"particles.types.rod.radius=1", "particles.types.rod.count: missing"},
       {"particles.types={a: {radius: 1, count: 0}}", "add up to 0"},

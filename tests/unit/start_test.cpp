@@ -98,6 +98,8 @@ TEST_F(StartTest, RefusesAFileWithoutAUsableBox) {
   EXPECT_EQ(notes(), "");
   EXPECT_TRUE(mentions(refusal_of(slab), {"start.xyz:2: pbc", "not supported"}));
   EXPECT_TRUE(mentions(refusal_of(flat), {"start.xyz:2: Lattice", "no volume"}));
+  EXPECT_TRUE(mentions(refusal_of("1\nLattice=\"9 0 0 0 9 0 0 0 9e9\"\nA 0 0 0\n"),
+                       {"start.xyz:2: Lattice", "100000 at most"}));
   for (const std::string& xyz : {slab, flat})
     EXPECT_EQ(from_file(xyz, {"box.size=8"}).box.volume(), 512);
 }
