@@ -59,7 +59,8 @@ ComputeSettings compute_settings(const SumOptions& options) {
 struct Sum::State {
   State(std::shared_ptr<const Kernel> kernel, const Box& box, std::span<const Vec3d> positions,
         const SumOptions& options)
-      : points(positions.size()),
+      : cell(box),
+        points(positions.size()),
         compute(compute_settings(options)),
         notify(options.on_note ? options.on_note : [](const std::string&) {}),
         machine(assemble_machine(compute, CacheAccess::kReadWrite, notify)),
@@ -73,6 +74,7 @@ struct Sum::State {
     }
   }
 
+  Box cell;
   std::size_t points;
   ComputeSettings compute;
   Notify notify;
@@ -99,7 +101,13 @@ Sum& Sum::operator=(Sum&&) noexcept = default;
 Sum::~Sum() = default;
 
 void Sum::set_positions(std::span<const Vector> positions) {
-  state_->sum.set_positions(taken_in(positions, "positions"));
+  const std::vector<Vec3d> points = taken_in(positions, "positions");
+  try {
+    state_->cell.require_within_reach(points);
+  } catch (const InputError& error) {
+    throw std::invalid_argument(error.what());
+  }
+  state_->sum.set_positions(points);
 }
 
 double Sum::error() const { return state_->sum.report().mobility_error.value(); }

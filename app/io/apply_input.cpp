@@ -119,6 +119,7 @@ ApplyInput read_datasets(const hdf5::File& file, bool for_noise) {
   std::vector<Vec3d> positions = read_positions(file);
   const hsize_t particles = positions.size();
   ApplyInput input{read_box(file), std::move(positions), {}, {}, {}, {}, {}};
+  input.box.require_within_reach(input.positions);
   if (for_noise || file.contains("/forces")) input.radii = read_radii(file, particles);
   input.forces = read_columns<Vec3d>(file, "/forces", {particles, 3}, input.forces_shape);
   input.charges = read_columns<double>(file, "/charges", {particles}, input.charges_shape);

@@ -250,6 +250,7 @@ void Driver::give_forces(const HeldArray& forces) {
 void Driver::set_positions(std::vector<Vec3d> positions) {
   Simulation& now = simulation();
   const Config& config = stage_config();
+  progress_.start.box.require_within_reach(positions);
   if (config.first_step + now.step() == 0) {
     // The plans, the traps and the analysis all begin from them.
     stage_.reset();

@@ -293,6 +293,11 @@ System system_from_file(const Config& config, const Notify& notify) {
 
   const double solid = solid_volume(radii);
   const Box box = settle_box(config.box, solid, frame, notify);
+  try {
+    box.require_within_reach(frame.positions);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", frame.box_origin.source, error.what()));
+  }
   constexpr double kDensestPacking = 0.7405;
   if (const double fraction = solid / box.volume(); fraction > kDensestPacking) {
     notify(

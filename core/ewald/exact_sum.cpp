@@ -129,6 +129,7 @@ std::vector<Vec3d> exact_velocities(const Box& box, double radius, std::span<con
   if (targets.empty() || forces.empty()) return {};
   const Problem problem{box.reduced().scaled(1 / radius), radius, positions, forces, targets};
   check_arguments(problem, accuracy);
+  box.require_within_reach(positions);
   const Split split = cheapest_split(problem, accuracy, 2, exact::near_cost);
   std::vector<Vec3d> velocities = near_half(problem, split);
   const std::vector<Vec3d> wave = wave_half(problem, split);
@@ -145,6 +146,7 @@ std::vector<Vec3d> exact_sum(const Box& box, double unit, const Interaction& int
   if (targets.empty() || sources.empty()) return {};
   const Problem problem{box.reduced().scaled(1 / unit), unit, positions, sources, targets};
   check_arguments(problem, accuracy);
+  box.require_within_reach(positions);
   return exact::any_sum(problem, interaction, accuracy);
 }
 

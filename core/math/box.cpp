@@ -51,6 +51,20 @@ Box Box::from_input(const Basis<double>& vectors) {
   return box;
 }
 
+void Box::require_within_reach(std::span<const Vec3d> positions) const {
+  constexpr double kMostBoxes = 1e9;
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    const Vec3d s = fractional(positions[i]);
+    const double boxes = std::max({std::abs(s.x), std::abs(s.y), std::abs(s.z)});
+    if (boxes > kMostBoxes) {
+      throw InputError(fmt::format(
+          "particle {} (counting from 0) is {:.3g} boxes from the origin, and past {:g} "
+          "rounding blurs its place in the box",
+          i, boxes, kMostBoxes));
+    }
+  }
+}
+
 Box Box::with_edges(Vec3d edges) {
   return Box({{edges.x, 0, 0}, {0, edges.y, 0}, {0, 0, edges.z}});
 }

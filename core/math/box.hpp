@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/math/vec3.hpp"
 
 namespace perrin {
@@ -49,6 +51,9 @@ class Box {
     const Vec3d s = fractional(position);
     return position - cartesian({std::floor(s.x), std::floor(s.y), std::floor(s.z)});
   }
+
+  /// Throws InputError for a position so far off that rounding blurs its place in the cell.
+  void require_within_reach(std::span<const Vec3d> positions) const;
 
   /// The same lattice, spanned by its shortest vectors.
   [[nodiscard]] Box reduced() const;

@@ -36,7 +36,7 @@ class Sum {
   Sum(Sum&&) noexcept;
   Sum& operator=(Sum&&) noexcept;
 
-  /// The same number of points, anywhere in space.
+  /// The same number of points, up to 1e9 cells from the origin.
   void set_positions(std::span<const Vector> positions);
 
   /// As last measured against an exact sum, in the measure of the tolerance.

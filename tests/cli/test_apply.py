@@ -173,6 +173,7 @@ def test_any_kind_of_number_is_read(apply, kind):
         ({"positions": with_value(SUSPENSION["positions"], (4, 1), np.nan)}, ["/positions[4]"]),
         ({"box": [9, 9, 9]}, ["/box", "[3]", "[3,3]"]),
         ({"box": np.ones((3, 3))}, ["/box", "volume"]),
+        ({"positions": with_value(np.ones((N, 3)), (4, 1), 1e40)}, ["particle 4", "boxes from"]),
         ({"radii": None}, ["/radii", "missing"]),
         ({"radii": 1.0}, ["/radii", "not an array", "[6]"]),
         ({"radii": np.zeros(N)}, ["/radii[0]", "positive"]),

@@ -161,6 +161,8 @@ def test_positions_can_be_set_at_the_start_and_between_windows():
     simulation = Simulation(STAGED, directory="out")
     simulation.positions = start = simulation.positions + 100
     simulation.run(7)
+    with pytest.raises(ValueError, match="boxes from the origin"):
+        simulation.positions = start + 1e40
     simulation.positions = simulation.positions + 100
     simulation.run(1)
     with pytest.raises(ValueError, match="between windows"):

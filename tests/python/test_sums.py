@@ -150,6 +150,7 @@ def with_nan(values, index):
         (lambda m: Mobility(10, 1, viscosity=0), ValueError, "fluid.viscosity"),
         (lambda m: Mobility(10, 1, placement="gpuu"), ValueError, "did you mean 'gpu'"),
         (lambda m: Mobility(10, 1, compute={"thread": 1}), ValueError, "did you mean 'threads'"),
+        (lambda m: Mobility(10, 1).set_positions(X + 1e40), ValueError, "1e+39 boxes from"),
         (lambda m: Mobility(10, 1).apply(F), RuntimeError, "call set_positions first"),
         (lambda m: placed(Coulomb(20)).apply(F[0]), ValueError, "It must be [40] or [K,40]"),
         (lambda m: placed(Coulomb(20)).apply(with_nan(Q[0], 5)), ValueError, "charges[5] is not"),

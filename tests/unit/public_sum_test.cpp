@@ -56,6 +56,8 @@ TEST(PublicSum, RefusesBadArgumentsByName) {
   EXPECT_THAT([&] { sum_with(1, {}, ions, cpu); }, refuses("volume"));
   EXPECT_THAT([&] { sum_with(1, kUnitCube, {}, cpu); }, refuses("no points"));
   EXPECT_THAT([&] { sum_with(1, kUnitCube, {{0, NAN, 0}}, cpu); }, refuses("positions"));
+  const std::vector<Vector> blown_up{{0, 0, 0}, {0, 1e40, 0}};
+  EXPECT_THAT([&] { sum_with(1, kUnitCube, blown_up, cpu); }, refuses("1e+40 boxes"));
   EXPECT_THAT([&] { sum_with(1, kUnitCube, ions, {.tolerance = 0.1}); }, refuses("tolerance"));
   EXPECT_THAT([&] { sum_with(1, kUnitCube, ions, {.placement = "tpu"}); }, refuses("'tpu'"));
   EXPECT_THAT([&] { sum_with(1, kUnitCube, ions, {.columns = 0}); }, refuses("columns"));
@@ -63,6 +65,7 @@ TEST(PublicSum, RefusesBadArgumentsByName) {
   EXPECT_THAT([&] { return sum.apply(std::vector{1.0}); }, refuses("whole columns"));
   EXPECT_THAT([&] { return sum.apply(std::vector{1.0, HUGE_VAL}); }, refuses("finite"));
   EXPECT_THAT([&] { sum.set_positions(std::span(ions).first(1)); }, refuses("position"));
+  EXPECT_THAT([&] { sum.set_positions(blown_up); }, refuses("1e+40 boxes"));
 }
 
 }  // namespace

@@ -91,6 +91,13 @@ TEST_F(StartTest, AVolumeFractionPutsAPlainFileInACube) {
   EXPECT_TRUE(mentions(notes(), {"cube of edge 3.47293"}));
 }
 
+TEST_F(StartTest, RefusesAFrameThatHasBlownUp) {
+  const std::string first = "2\nLattice=\"10 0 0 0 10 0 0 0 10\"\nA 0 0 0\n";
+  EXPECT_EQ(from_file(first + "A 5 -9e9 5\n").positions[1].y, -9e9);
+  EXPECT_TRUE(mentions(refusal_of(first + "A 5 -1e40 5\n"),
+                       {"start.xyz: particle 1", "1e+39 boxes from the origin"}));
+}
+
 TEST_F(StartTest, RefusesAFileWithoutAUsableBox) {
   const std::string slab = "1\nLattice=\"9 0 0 0 9 0 0 0 9\" pbc=\"T T F\"\nA 0 0 0\n";
   const std::string flat = "1\nLattice=\"9 0 0 0 9 0 0 0 0\"\nA 0 0 0\n";
