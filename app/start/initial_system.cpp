@@ -296,7 +296,7 @@ System system_from_file(const Config& config, const Notify& notify) {
   try {
     box.require_within_reach(frame.positions);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", frame.box_origin.source, error.what()));
+    fail_at({frame.box_origin.source}, "", error.what());
   }
   constexpr double kDensestPacking = 0.7405;
   if (const double fraction = solid / box.volume(); fraction > kDensestPacking) {

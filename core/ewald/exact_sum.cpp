@@ -74,7 +74,7 @@ Split split_at(double cutoff, const Box& box, double pair_accuracy) {
   return split;
 }
 
-void check_arguments(const Problem& problem, double accuracy) {
+void check_arguments(const Problem& problem, const Box& given_box, double accuracy) {
   if (!(accuracy > 0)) throw std::invalid_argument("exact sum: the accuracy must be positive");
   const auto is_particle = [&](int i) {
     return i >= 0 && static_cast<std::size_t>(i) < problem.count();
@@ -90,6 +90,7 @@ void check_arguments(const Problem& problem, double accuracy) {
       throw std::invalid_argument("exact sum: a position is not finite");
     }
   }
+  given_box.require_within_reach(problem.given_positions);
 }
 
 }  // namespace
@@ -128,8 +129,7 @@ std::vector<Vec3d> exact_velocities(const Box& box, double radius, std::span<con
                                     double accuracy) {
   if (targets.empty() || forces.empty()) return {};
   const Problem problem{box.reduced().scaled(1 / radius), radius, positions, forces, targets};
-  check_arguments(problem, accuracy);
-  box.require_within_reach(positions);
+  check_arguments(problem, box, accuracy);
   const Split split = cheapest_split(problem, accuracy, 2, exact::near_cost);
   std::vector<Vec3d> velocities = near_half(problem, split);
   const std::vector<Vec3d> wave = wave_half(problem, split);
@@ -145,8 +145,7 @@ std::vector<Vec3d> exact_sum(const Box& box, double unit, const Interaction& int
   }
   if (targets.empty() || sources.empty()) return {};
   const Problem problem{box.reduced().scaled(1 / unit), unit, positions, sources, targets};
-  check_arguments(problem, accuracy);
-  box.require_within_reach(positions);
+  check_arguments(problem, box, accuracy);
   return exact::any_sum(problem, interaction, accuracy);
 }
 
